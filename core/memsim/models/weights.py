@@ -1,0 +1,43 @@
+"""A model's tensors as one quant stores them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from memsim.models.model import Role, Tensor
+
+
+@dataclass(frozen=True)
+class StoredTensor:
+    tensor: Tensor
+    type: str  # A GGML type ("Q4_K", "F32") or a checkpoint's ("BF16", "FP8", "INT8", "INT4", "NVFP4", "MXFP4").
+    bytes: int
+
+
+@dataclass(frozen=True)
+class StoredLayer:
+    tensors: tuple[StoredTensor, ...]
+
+    @cached_property
+    def bytes(self) -> int:
+        return sum(stored.bytes for stored in self.tensors)
+
+    @cached_property
+    def expert_bytes(self) -> int:
+        return sum(stored.bytes for stored in self.tensors if stored.tensor.role is Role.EXPERTS)
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """Made once for each model and quant, so it can key a cache by identity."""
+
+    quant: str
+    inputs: StoredLayer
+    layers: tuple[StoredLayer, ...]  # Equal layers are one object.
+    output: StoredLayer  # In a tied model it lists the embedding again, with the role of output.
+    tied_bytes: int  # The bytes of `output` that the file holds only once, in `inputs`.
+    vision_bytes: int  # The vision tower, which is not part of `bytes`.
+
+    @cached_property
+    def bytes(self) -> int:
+        """The size of the text model on disk."""
+        return self.inputs.bytes + sum(layer.bytes for layer in self.layers) + self.output.bytes - self.tied_bytes
