@@ -1,0 +1,68 @@
+"""What an engine makes of a scenario: all of the answer but the speed."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from memsim.layout import Layout
+
+
+class Verdict(StrEnum):
+    ALL_ON_GPU = "ALL ON GPU"
+    CPU_OFFLOAD = "CPU OFFLOAD"
+    SSD_SPILL = "SSD SPILL"
+    WONT_LOAD = "WONT LOAD"
+    KV_STARVED = "KV STARVED"
+    TIGHT = "TIGHT"
+    HEALTHY = "HEALTHY"
+
+
+@dataclass(frozen=True, slots=True)
+class Kernels:
+    """The code that runs a step."""
+
+    backend: str  # llama.cpp's "cuda", "rocm", "vulkan", "metal", "sycl" or "cpu"; or "vllm".
+    release: tuple[int, ...]  # For vLLM (0, 36); for llama.cpp the build of the release followed, (9222,).
+    flash_attention: bool
+    key_bytes: float  # Of one cached value.
+    value_bytes: float
+    graphs: bool = True  # False when vLLM runs eagerly.
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """What the scheduler of one replica may do."""
+
+    slots: int  # Requests that may run at once.
+    request_tokens: int  # The longest request.
+    batch_tokens: int  # Tokens scheduled in one step.
+    micro_batch_tokens: int  # Tokens computed in one pass over the weights.
+    prefix_caching: bool  # Whether a prefix that requests share is computed once.
+    # How many requests of a given length the cache holds at once, whatever `slots` is.
+    requests_held: Callable[[int], float] = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class KvPool:
+    """As vLLM's start-up log prints them."""
+
+    tokens: int
+    max_concurrency: float
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    verdict: Verdict
+    reason: str  # One plain sentence; for WONT LOAD, a second that says what to change.
+    notes: tuple[str, ...]
+    settings: Mapping[str, object]  # `name`, `version` and every option, with automatic choices filled in.
+    layout: Layout
+    kernels: Kernels
+    limits: Limits
+    command: str
+    kv_pool: KvPool | None = None
+    processor: str | None = None  # The PROCESSOR column of `ollama ps`: "48%/52% CPU/GPU".
+
+    @property
+    def loads(self) -> bool:
+        return self.verdict is not Verdict.WONT_LOAD

@@ -1,0 +1,58 @@
+"""The one way from a question to its answer."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from memsim.engines import place
+from memsim.engines.placement import Placement
+from memsim.layout import DeviceMemory
+from memsim.scenario import Scenario
+from memsim.speed import predict_speed, workload_notes
+from memsim.speed.result import Speed
+from memsim.units import MIB
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    scenario: Scenario
+    placement: Placement
+    speed: Speed | None  # None if it won't load.
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        caveat = self.scenario.model.caveat
+        about_workload = workload_notes(self.scenario, self.placement) if self.speed else ()
+        return (*([caveat] if caveat else []), *self.placement.notes, *about_workload)
+
+    @property
+    def kv_bytes_per_token(self) -> int:
+        kernels = self.placement.kernels
+        return self.scenario.model.kv_bytes_per_token(kernels.key_bytes, kernels.value_bytes)
+
+    def to_json(self) -> dict[str, Any]:
+        placement = self.placement
+        return {
+            "verdict": placement.verdict,
+            "loads": placement.loads,
+            "reason": placement.reason,
+            "notes": self.notes,
+            "model": self.scenario.model.id,
+            "quant": self.scenario.quant,
+            "settings": dict(placement.settings),
+            "memory": {name: _in_mib(memory) for name, memory in placement.layout.devices().items()},
+            "kv_bytes_per_token": self.kv_bytes_per_token,
+            "kv_pool": asdict(placement.kv_pool) if placement.kv_pool else None,
+            "processor": placement.processor,
+            "speed": asdict(self.speed) if self.speed else None,
+            "command": placement.command,
+        }
+
+
+def estimate(scenario: Scenario) -> Estimate:
+    """Pure: the same scenario gives the same estimate on any computer."""
+    placement = place(scenario)
+    return Estimate(scenario, placement, predict_speed(scenario, placement) if placement.loads else None)
+
+
+def _in_mib(memory: DeviceMemory) -> dict[str, float]:
+    return {f"{part}_mib": round(size / MIB, 2) for part, size in asdict(memory).items()}

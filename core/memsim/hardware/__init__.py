@@ -1,0 +1,1 @@
+"""GPUs, RAM and SSDs."""
