@@ -1,0 +1,49 @@
+"""The `memsim` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from memsim import __version__
+from memsim.cli import catalogues, estimate
+from memsim.errors import InputError, unknown
+
+BAD_INPUT = 2
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        options = _parse(sys.argv[1:] if arguments is None else arguments)
+        options.run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"memsim: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        # A reader such as `head` has seen enough. Python flushes once more at exit, which must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = Parser(prog="memsim", description="How an LLM sits across VRAM, RAM and SSD, and how fast it serves.")
+    parser.add_argument("--version", action="version", version=f"memsim {__version__}")
+    parser.set_defaults(run=lambda _: parser.print_help(), flags=("--help", "--version"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    estimate.add_command(commands)
+    catalogues.add_commands(commands)
+    if arguments and not arguments[0].startswith("-") and arguments[0] not in commands.choices:
+        raise unknown("command", arguments[0], commands.choices)
+    options, extra = parser.parse_known_args(arguments)
+    if misspelt := [word.partition("=")[0] for word in extra if word.startswith("-")]:
+        raise unknown("option", misspelt[0], options.flags)
+    if extra:
+        raise InputError(f"unexpected argument {extra[0]!r}; put quotes around a value with spaces")
+    return options

@@ -1,0 +1,5 @@
+import sys
+
+from memsim.cli import main
+
+sys.exit(main())
