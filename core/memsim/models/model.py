@@ -70,6 +70,7 @@ class Recurrent:
     heads: int
     state_values: int
     conv_values: int
+    state_bytes: int = 2  # Of one state value, as the checkpoint asks. llama.cpp always takes 4.
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ class Model:
     tied: bool = False
     vision_params: int = 0
     native_quant: str = "BF16"  # The format of the checkpoint that `id` names.
+    native_types: tuple[tuple[Role, str], ...] = ()  # Where that checkpoint departs from its format's usual types.
     downloads: tuple[Download, ...] = ()
     caveat: str | None = None  # One sentence, if part of this description is a guess.
 

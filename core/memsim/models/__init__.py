@@ -1,0 +1,1 @@
+"""Models as layers of tensors, their quants, and the catalogue."""

@@ -1,0 +1,74 @@
+"""How a GGUF file stores a model's tensors."""
+
+from collections.abc import Iterator
+
+from memsim.models.mixes import DOWN, EXPERTS, VALUE, Mix, Names, Place, Rule
+from memsim.models.model import Model, Role, Tensor
+from memsim.models.tensor_types import GGML_TYPES, ggml_bytes, value_bytes
+from memsim.models.weights import StoredLayer, StoredTensor
+
+# For rows that blocks of 256 don't divide. The IQ types fall back to IQ4_NL.
+_FALLBACKS = {"Q2_K": "Q4_0", "Q3_K": "Q4_0", "Q4_K": "Q5_0", "Q5_K": "Q5_1", "Q6_K": "Q8_0"}
+_NEVER_QUANTISED: Names = ("per_layer_model_proj.",)
+
+
+def store_as_gguf(model: Model, mix: Mix, groups: list[tuple[Tensor, ...]]) -> list[StoredLayer]:
+    """`groups` are the inputs, each layer's tensors, and the outputs."""
+    places = list(_places(model))
+    distinct: dict[tuple[int, tuple[Rule, ...]], StoredLayer] = {}
+    stored = []
+    for tensors, place in zip(groups, (places[0], *places, places[-1]), strict=True):
+        rules = tuple(rule for rule in mix.rules if rule.where(place))
+        key = (id(tensors), rules)
+        if key not in distinct:
+            types = ((tensor, _type(model, tensor, mix.base, rules)) for tensor in tensors)
+            distinct[key] = StoredLayer(tuple(StoredTensor(each, kind, ggml_bytes(each, kind)) for each, kind in types))
+        stored.append(distinct[key])
+    return stored
+
+
+def _type(model: Model, tensor: Tensor, base: str, rules: tuple[Rule, ...]) -> str:
+    if tensor.role in (Role.SMALL, Role.ROUTER) or not tensor.name.endswith(".weight"):
+        return "F32"
+    if tensor.name.startswith(_NEVER_QUANTISED):
+        return "F16"
+    serves_as_output = tensor.role is Role.OUTPUT or (model.tied and tensor.role is Role.EMBEDDING)
+    name = "output.weight" if serves_as_output else tensor.name
+    wanted = next((rule.type for rule in rules if name.startswith(rule.names)), base)
+    fallback = "Q8_0" if serves_as_output else _FALLBACKS.get(wanted, "IQ4_NL")
+    chosen = next(each for each in (wanted, fallback, "F16") if tensor.shape[0] % GGML_TYPES[each][0] == 0)
+    if tensor.name.startswith(EXPERTS) and (Role.EXPERTS, "MXFP4") in model.native_types:
+        # Experts that were released in 4 bits gain nothing from more, so every publisher leaves them.
+        return min(chosen, "MXFP4", key=value_bytes)
+    return chosen
+
+
+def _places(model: Model) -> Iterator[Place]:
+    distinct = {id(layer): layer for layer in model.layers}
+    counts = {
+        key: [
+            sum(each.name.startswith(names) and each.name.endswith(".weight") for each in layer.tensors)
+            for names in (VALUE, DOWN)
+        ]
+        for key, layer in distinct.items()
+    }
+    values = sum(counts[id(layer)][0] for layer in model.layers)
+    experts = max(layer.experts.count if layer.experts else 0 for layer in distinct.values())
+    queries_a_key = _queries_a_key(model)
+    # llama.cpp knows a 70B by its depth.
+    is_70b = len(model.layers) == 80 and model.architecture in ("llama", "qwen2") and queries_a_key > 1
+    values_before = downs_before = 0
+    for index, layer in enumerate(model.layers):
+        yield Place(index, len(model.layers), values_before, values, downs_before, queries_a_key, experts, is_70b)
+        own_values, own_downs = counts[id(layer)]
+        values_before += own_values
+        downs_before += own_downs
+
+
+def _queries_a_key(model: Model) -> int:
+    """As llama.cpp reads it from the first layer, where Mamba and convolutions record no KV heads."""
+    first = model.layers[0].recurrent
+    attention = next((layer.attention for layer in model.layers if layer.attention), None)
+    if attention is None or (first and first.kind != "delta-net"):
+        return 0
+    return attention.heads // attention.kv_heads

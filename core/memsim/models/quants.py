@@ -1,0 +1,110 @@
+"""The quants by name, and what a model weighs in each."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+from memsim.errors import InputError, unknown
+from memsim.models.checkpoint_storage import store_as_checkpoint
+from memsim.models.gguf_storage import store_as_gguf
+from memsim.models.mixes import STANDARD_MIXES
+from memsim.models.model import Model, Role
+from memsim.models.publisher_mixes import PUBLISHER_MIXES
+from memsim.models.tensor_types import value_bytes
+from memsim.models.weights import StoredLayer, Weights
+from memsim.units import GIB
+
+# Largest first. F16 and FP16 are one format, which each kind of engine spells its own way, so both lists take both.
+GGUF_QUANTS: tuple[str, ...] = (
+    *("F16", "FP16", "BF16", "UD-Q8_K_XL", "Q8_0"),
+    *("UD-Q6_K_XL", "Q6_K_L", "UD-Q6_K", "Q6_K", "UD-Q6_K_S"),
+    *("Q5_1", "Q5_K_L", "UD-Q5_K_XL", "UD-Q5_K_M", "Q5_K_M", "UD-Q5_K_S", "Q5_K_S", "Q5_0"),
+    *("Q4_1", "Q4_K_L", "UD-Q4_K_XL", "UD-Q4_K_M", "Q4_K_M", "UD-Q4_K_S", "UD-Q4_K_L", "Q4_K_S"),
+    *("IQ4_NL", "Q4_0", "MXFP4", "UD-IQ4_NL_XL", "IQ4_XS", "UD-IQ4_NL", "UD-IQ4_XS"),
+    *("Q3_K_XL", "Q3_K_L", "UD-Q3_K_XL", "Q3_K_M", "UD-Q3_K_M", "IQ3_M", "UD-Q3_K_S", "IQ3_S", "Q3_K_S"),
+    *("IQ3_XS", "UD-IQ3_S", "UD-IQ3_XXS", "IQ3_XXS"),
+    *("Q2_K_L", "UD-Q2_K_XL", "Q2_K", "Q2_K_S", "UD-IQ2_M", "IQ2_M", "IQ2_S", "UD-IQ2_XXS", "IQ2_XS", "IQ2_XXS"),
+    *("UD-IQ1_M", "UD-IQ1_S", "UD-TQ1_0", "IQ1_M", "IQ1_S"),
+)
+VLLM_QUANTS: tuple[str, ...] = ("BF16", "FP16", "F16", "FP8", "INT8", "NVFP4", "MXFP4", "AWQ", "GPTQ")
+
+CACHE_BYTES: dict[str, float] = {
+    name: value_bytes(name.upper()) for name in ("f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl")
+}
+
+_MIXES = STANDARD_MIXES | PUBLISHER_MIXES | {"FP16": STANDARD_MIXES["F16"]}
+_SPELLINGS = {name: name for name in GGUF_QUANTS + VLLM_QUANTS} | {"MXFP4_MOE": "MXFP4", "W4A16": "GPTQ"}
+_COMMON = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0", "IQ4_XS", "Q3_K_M", "IQ3_XXS", "Q2_K", "IQ2_XXS")
+_NEAREST_GGUF = {"FP16": "F16", "FP8": "Q8_0", "INT8": "Q8_0", "NVFP4": "Q4_K_M", "AWQ": "Q4_K_M", "GPTQ": "Q4_K_M"}
+
+
+def find_quant(name: str) -> str:
+    if quant := _SPELLINGS.get(name.strip().upper()):
+        return quant
+    raise unknown("quant", name, GGUF_QUANTS + VLLM_QUANTS)
+
+
+def quants_for(model: Model, gguf: bool) -> tuple[str, ...]:
+    """The quants worth offering: the common ones, and those in which this model is published."""
+    if not gguf:
+        skipped = {"F16"} if model.native_quant == "MXFP4" else {"F16", "MXFP4"}
+        return tuple(quant for quant in VLLM_QUANTS if quant not in skipped)
+    offered = {*_COMMON, default_quant(model, gguf), *(each.quant for each in model.downloads)}
+    return tuple(quant for quant in GGUF_QUANTS if quant in offered)
+
+
+def default_quant(model: Model, gguf: bool) -> str:
+    if not gguf:
+        return model.native_quant
+    return "MXFP4" if (Role.EXPERTS, "MXFP4") in model.native_types else "Q4_K_M"
+
+
+def nearest_quant(model: Model, quant: str, gguf: bool) -> str:
+    """The format nearest to `quant` that this kind of engine loads: `quant` itself, if it does."""
+    if gguf:
+        nearest = _NEAREST_GGUF.get(quant, quant)
+        return default_quant(model, gguf) if nearest == "Q4_K_M" != quant else nearest
+    if quant in VLLM_QUANTS and (quant != "MXFP4" or model.native_quant == quant):
+        return "FP16" if quant == "F16" else quant
+    if model.native_quant == "MXFP4":  # Every GGUF of it has these same experts.
+        return model.native_quant
+    eight_bits = GGUF_QUANTS.index(quant) < GGUF_QUANTS.index("Q5_1")
+    formats = ("FP8", "INT8") if eight_bits else ("AWQ", "GPTQ", "NVFP4")
+    published = (model.native_quant, *(each.quant for each in model.downloads))
+    return next((each for each in published if each in formats), formats[0])
+
+
+@lru_cache(maxsize=512)
+def weigh(model: Model, quant: str, gguf: bool, weights_gib: float | None = None) -> Weights:
+    """Every tensor's type and size. A quant of the other kind of engine is weighed as that engine would."""
+    quant = find_quant(quant)
+    if weights_gib is not None:
+        if not 0 < weights_gib < math.inf:
+            raise InputError(f"weights_gib must be a positive size, not {weights_gib}")
+        estimated = weigh(model, quant, gguf)
+        return _scaled(estimated, weights_gib * GIB / estimated.bytes)
+
+    tied_output = (replace(model.inputs[0], role=Role.OUTPUT),) if model.tied else ()
+    groups = [model.inputs, *(layer.tensors for layer in model.layers), model.outputs + tied_output]
+    if quant in _MIXES and (gguf or quant not in VLLM_QUANTS):
+        inputs, *layers, output = store_as_gguf(model, _MIXES[quant], groups)
+    else:
+        inputs, *layers, output = store_as_checkpoint(model, quant, groups)
+    tied_bytes = output.tensors[-1].bytes if model.tied else 0
+    # Projector files and checkpoints alike keep a vision tower in 16 bits.
+    return Weights(quant, inputs, tuple(layers), output, tied_bytes, vision_bytes=2 * model.vision_params)
+
+
+def _scaled(weights: Weights, factor: float) -> Weights:
+    distinct = {id(layer): layer for layer in (weights.inputs, *weights.layers, weights.output)}
+    scaled = {
+        key: StoredLayer(tuple(replace(stored, bytes=math.ceil(stored.bytes * factor)) for stored in layer.tensors))
+        for key, layer in distinct.items()
+    }
+    return replace(
+        weights,
+        inputs=scaled[id(weights.inputs)],
+        layers=tuple(scaled[id(layer)] for layer in weights.layers),
+        output=scaled[id(weights.output)],
+        tied_bytes=math.ceil(weights.tied_bytes * factor),
+    )
