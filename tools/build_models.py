@@ -14,13 +14,26 @@ from typing import Any
 
 from memsim.models.catalogue import FOLDER
 from memsim.models.config import read_config
-from memsim.models.model import Model
+from memsim.models.model import Model, Role
 from memsim.models.stored import model_to_json
 from tools.model_names import Row, checkpoint_quant, display_names, downloads_of, rank
 
 _TOLERANCE = 0.005
 # What the index holds for every variant; anything else only where it differs from the row's first.
 _OWN_FIELDS = ("id", "name", "context_length", "native_quant", "native_types", "downloads", "caveat")
+
+# Where a borrowed or trimmed config is not true of the model. Recalled from the models' own pages.
+_CORRECTIONS: dict[str, dict[str, Any]] = {
+    "mistralai/Mistral-Small-4-119B-2603": {"native_quant": "FP8"},
+    "moonshotai/Kimi-K2-Thinking": {
+        "context_length": 262144,
+        "native_quant": "GPTQ",
+        "native_types": ((Role.ATTENTION, "BF16"), (Role.FEED_FORWARD, "BF16")),
+    },
+    "Qwen/Qwen2.5-32B-Instruct": {"context_length": 32768},
+    "Qwen/Qwen2.5-Coder-32B-Instruct": {"context_length": 32768},
+    "Qwen/Qwen3-4B-Instruct-2507": {"context_length": 262144},
+}
 
 
 def read_table(path: Path) -> list[Row]:
@@ -30,8 +43,10 @@ def read_table(path: Path) -> list[Row]:
 
 def read_model(facts: Path, row: Row) -> Model:
     model = read_config(json.loads((facts / row["file"]).read_bytes()), row["model"])
-    if named := checkpoint_quant(model.id):  # A sibling's config may be of another format.
-        model = replace(model, native_quant=named, native_types=model.native_types * (named == model.native_quant))
+    named = checkpoint_quant(model.id)
+    if named and named != model.native_quant:  # The config is silent, or is that of a sibling in another format.
+        model = replace(model, native_quant=named, native_types=())
+    model = replace(model, **_CORRECTIONS.get(model.id, {}))
     if row["text_params"]:
         counted = int(row["text_params"])
         if abs(model.params / counted - 1) > _TOLERANCE:
@@ -61,7 +76,8 @@ def variant_of(model: Model, lead: Model, row: Row) -> dict[str, Any]:
     for each in model.downloads:
         downloads[each.kind][each.name] = each.quant
     borrowed = "a model of the same shape: " if row["fidelity"] == "sibling" else ""
-    return own | {"source": borrowed + row["url"], "downloads": downloads}
+    recalled = "".join(f"; {key} recalled" for key in _CORRECTIONS.get(model.id, ()))
+    return own | {"source": borrowed + row["url"] + recalled, "downloads": downloads}
 
 
 def write(path: Path, data: object) -> None:

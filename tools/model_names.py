@@ -64,17 +64,17 @@ def downloads_of(model: Model, rows: Mapping[str, Row], published: list[Row]) ->
     for name, row in listed.items():
         if name != usual:
             kind = "ollama" if row["publisher"] == "ollama" else "gguf"
-            downloads.append(Download(_gguf_quant(model, row["quant"]), kind, name))
+            downloads.append(Download(gguf_quant(model, row["quant"]), kind, name))
     return (*downloads, *_checkpoints(model.id, rows))
 
 
 def _usual_tag(model: Model, tag: str, listed: Mapping[str, Row]) -> Download:
     spelt = re.search(r"q\d_\w+$", tag)
     quant = spelt[0] if spelt else listed.get(tag, {}).get("quant", "default")
-    return Download(_gguf_quant(model, quant), "ollama", tag)
+    return Download(gguf_quant(model, quant), "ollama", tag)
 
 
-def _gguf_quant(model: Model, listed: str) -> str:
+def gguf_quant(model: Model, listed: str) -> str:
     return default_quant(model, gguf=True) if listed == "default" else find_quant(listed.replace("FP16", "F16"))
 
 

@@ -78,7 +78,7 @@ def _variants() -> dict[str, tuple[str, dict[str, Any]]]:
 
 @cache
 def _names() -> dict[str, _Named]:
-    names = {}
+    names: dict[str, _Named] = {}
     for model_id, (_, variant) in _variants().items():
         downloads = variant["downloads"]
         own = _Named(model_id, downloads.get("checkpoint", {}).get(model_id))

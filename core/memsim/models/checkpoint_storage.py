@@ -2,7 +2,7 @@
 
 from memsim.models.model import Model, Role, Tensor
 from memsim.models.tensor_types import checkpoint_bytes
-from memsim.models.weights import StoredLayer, StoredTensor
+from memsim.models.weights import StoredLayer, StoredTensor, tensor_groups
 
 _LINEAR = (Role.ATTENTION, Role.FEED_FORWARD, Role.EXPERTS)
 
@@ -17,7 +17,7 @@ CHECKPOINT_FORMATS: dict[str, dict[Role, str]] = {
 }
 
 
-def store_as_checkpoint(model: Model, quant: str, groups: list[tuple[Tensor, ...]]) -> list[StoredLayer]:
+def store_as_checkpoint(model: Model, quant: str) -> list[StoredLayer]:
     unconverted = "F16" if quant in ("F16", "FP16") else "BF16"
     types = CHECKPOINT_FORMATS.get(quant, {}) | dict(model.native_types if quant == model.native_quant else ())
 
@@ -26,6 +26,7 @@ def store_as_checkpoint(model: Model, quant: str, groups: list[tuple[Tensor, ...
         # GPTQ is symmetric, so only AWQ keeps a zero point beside each scale.
         return StoredTensor(tensor, kind, checkpoint_bytes(tensor, kind, zero_points=quant == "AWQ"))
 
+    groups = tensor_groups(model)
     distinct = {id(tensors): tensors for tensors in groups}
     stored = {key: StoredLayer(tuple(map(store, tensors))) for key, tensors in distinct.items()}
     return [stored[id(tensors)] for tensors in groups]

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 
-from memsim.models.mixes import DOWN, EXPERTS, VALUE, Mix, Names, Place, Rule
-from memsim.models.model import Model, Role, Tensor
+from memsim.models.mixes import DOWN, EXPERTS, OUTPUT, VALUE, Mix, Names, Place, Rule
+from memsim.models.model import Layer, Model, Role, Tensor
 from memsim.models.tensor_types import GGML_TYPES, ggml_bytes, value_bytes
-from memsim.models.weights import StoredLayer, StoredTensor
+from memsim.models.weights import StoredLayer, StoredTensor, tensor_groups
 
 # For rows that blocks of 256 don't divide. The IQ types fall back to IQ4_NL.
 _FALLBACKS = {"Q2_K": "Q4_0", "Q3_K": "Q4_0", "Q4_K": "Q5_0", "Q5_K": "Q5_1", "Q6_K": "Q8_0"}
 _NEVER_QUANTISED: Names = ("per_layer_model_proj.",)
 
 
-def store_as_gguf(model: Model, mix: Mix, groups: list[tuple[Tensor, ...]]) -> list[StoredLayer]:
-    """`groups` are the inputs, each layer's tensors, and the outputs."""
+def store_as_gguf(model: Model, mix: Mix) -> list[StoredLayer]:
     places = list(_places(model))
     distinct: dict[tuple[int, tuple[Rule, ...]], StoredLayer] = {}
     stored = []
-    for tensors, place in zip(groups, (places[0], *places, places[-1]), strict=True):
+    for tensors, place in zip(tensor_groups(model), (places[0], *places, places[-1]), strict=True):
         rules = tuple(rule for rule in mix.rules if rule.where(place))
         key = (id(tensors), rules)
         if key not in distinct:
@@ -33,8 +32,10 @@ def _type(model: Model, tensor: Tensor, base: str, rules: tuple[Rule, ...]) -> s
     if tensor.name.startswith(_NEVER_QUANTISED):
         return "F16"
     serves_as_output = tensor.role is Role.OUTPUT or (model.tied and tensor.role is Role.EMBEDDING)
-    name = "output.weight" if serves_as_output else tensor.name
-    wanted = next((rule.type for rule in rules if name.startswith(rule.names)), base)
+    matching = (
+        rule for rule in rules if tensor.name.startswith(rule.names) or (serves_as_output and rule.names == OUTPUT)
+    )
+    wanted = next((rule.type for rule in matching), base)
     fallback = "Q8_0" if serves_as_output else _FALLBACKS.get(wanted, "IQ4_NL")
     chosen = next(each for each in (wanted, fallback, "F16") if tensor.shape[0] % GGML_TYPES[each][0] == 0)
     if tensor.name.startswith(EXPERTS) and (Role.EXPERTS, "MXFP4") in model.native_types:
@@ -45,13 +46,7 @@ def _type(model: Model, tensor: Tensor, base: str, rules: tuple[Rule, ...]) -> s
 
 def _places(model: Model) -> Iterator[Place]:
     distinct = {id(layer): layer for layer in model.layers}
-    counts = {
-        key: [
-            sum(each.name.startswith(names) and each.name.endswith(".weight") for each in layer.tensors)
-            for names in (VALUE, DOWN)
-        ]
-        for key, layer in distinct.items()
-    }
+    counts = {key: (_count(layer, VALUE), _count(layer, DOWN)) for key, layer in distinct.items()}
     values = sum(counts[id(layer)][0] for layer in model.layers)
     experts = max(layer.experts.count if layer.experts else 0 for layer in distinct.values())
     queries_a_key = _queries_a_key(model)
@@ -63,6 +58,10 @@ def _places(model: Model) -> Iterator[Place]:
         own_values, own_downs = counts[id(layer)]
         values_before += own_values
         downs_before += own_downs
+
+
+def _count(layer: Layer, names: Names) -> int:
+    return sum(tensor.name.startswith(names) and tensor.name.endswith(".weight") for tensor in layer.tensors)
 
 
 def _queries_a_key(model: Model) -> int:

@@ -122,6 +122,7 @@ _IQ4 = (Rule(VALUE, "Q5_K", _grouped), Rule(DOWN, "Q5_K", _first_eighth))
 
 STANDARD_MIXES = {
     "F16": Mix("F16"),
+    "FP16": Mix("F16"),
     "BF16": Mix("BF16"),
     "Q8_0": Mix("Q8_0"),
     "MXFP4": Mix("Q8_0", (Rule((*EXPERTS, "attn_k_b.", "attn_v_b."), "MXFP4"),)),

@@ -7,11 +7,10 @@ from functools import lru_cache
 from memsim.errors import InputError, unknown
 from memsim.models.checkpoint_storage import store_as_checkpoint
 from memsim.models.gguf_storage import store_as_gguf
-from memsim.models.mixes import STANDARD_MIXES
 from memsim.models.model import Model, Role
-from memsim.models.publisher_mixes import PUBLISHER_MIXES
+from memsim.models.publisher_mixes import find_mix
 from memsim.models.tensor_types import value_bytes
-from memsim.models.weights import StoredLayer, Weights
+from memsim.models.weights import StoredLayer, Weights, assemble
 from memsim.units import GIB
 
 # Largest first. F16 and FP16 are one format, which each kind of engine spells its own way, so both lists take both.
@@ -32,7 +31,6 @@ CACHE_BYTES: dict[str, float] = {
     name: value_bytes(name.upper()) for name in ("f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl")
 }
 
-_MIXES = STANDARD_MIXES | PUBLISHER_MIXES | {"FP16": STANDARD_MIXES["F16"]}
 _SPELLINGS = {name: name for name in GGUF_QUANTS + VLLM_QUANTS} | {"MXFP4_MOE": "MXFP4", "W4A16": "GPTQ"}
 _COMMON = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0", "IQ4_XS", "Q3_K_M", "IQ3_XXS", "Q2_K", "IQ2_XXS")
 _NEAREST_GGUF = {"FP16": "F16", "FP8": "Q8_0", "INT8": "Q8_0", "NVFP4": "Q4_K_M", "AWQ": "Q4_K_M", "GPTQ": "Q4_K_M"}
@@ -84,15 +82,9 @@ def weigh(model: Model, quant: str, gguf: bool, weights_gib: float | None = None
         estimated = weigh(model, quant, gguf)
         return _scaled(estimated, weights_gib * GIB / estimated.bytes)
 
-    tied_output = (replace(model.inputs[0], role=Role.OUTPUT),) if model.tied else ()
-    groups = [model.inputs, *(layer.tensors for layer in model.layers), model.outputs + tied_output]
-    if quant in _MIXES and (gguf or quant not in VLLM_QUANTS):
-        inputs, *layers, output = store_as_gguf(model, _MIXES[quant], groups)
-    else:
-        inputs, *layers, output = store_as_checkpoint(model, quant, groups)
-    tied_bytes = output.tensors[-1].bytes if model.tied else 0
-    # Projector files and checkpoints alike keep a vision tower in 16 bits.
-    return Weights(quant, inputs, tuple(layers), output, tied_bytes, vision_bytes=2 * model.vision_params)
+    if quant in GGUF_QUANTS and (gguf or quant not in VLLM_QUANTS):
+        return assemble(model, quant, store_as_gguf(model, find_mix(model, quant)))
+    return assemble(model, quant, store_as_checkpoint(model, quant))
 
 
 def _scaled(weights: Weights, factor: float) -> Weights:

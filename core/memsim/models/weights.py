@@ -1,9 +1,9 @@
 """A model's tensors as one quant stores them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from memsim.models.model import Role, Tensor
+from memsim.models.model import Model, Role, Tensor
 
 
 @dataclass(frozen=True)
@@ -41,3 +41,16 @@ class Weights:
     def bytes(self) -> int:
         """The size of the text model on disk."""
         return self.inputs.bytes + sum(layer.bytes for layer in self.layers) + self.output.bytes - self.tied_bytes
+
+
+def tensor_groups(model: Model) -> list[tuple[Tensor, ...]]:
+    """What there is to store: the inputs, each layer's tensors, and the outputs."""
+    tied_output = (replace(model.inputs[0], role=Role.OUTPUT),) if model.tied else ()
+    return [model.inputs, *(layer.tensors for layer in model.layers), model.outputs + tied_output]
+
+
+def assemble(model: Model, quant: str, stored_groups: list[StoredLayer]) -> Weights:
+    inputs, *layers, output = stored_groups
+    tied_bytes = output.tensors[-1].bytes if model.tied else 0
+    # Projector files and checkpoints alike keep a vision tower in 16 bits.
+    return Weights(quant, inputs, tuple(layers), output, tied_bytes, vision_bytes=2 * model.vision_params)
