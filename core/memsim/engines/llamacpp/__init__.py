@@ -1,0 +1,12 @@
+"""llama.cpp: where its weights, caches and compute buffers go, and llama-server on top.
+
+    options ─▶ Context ─▶ Load ─┬─▶ lay_out ─▶ Layout ─▶ judge ─▶ verdict
+    -ngl, -ts, --fit ──▶ Plan ──┘
+
+An engine that chooses its own layers makes a `Load` with `load_of` and a `Plan` with `plan_of`, and goes on from there.
+"""
+
+from memsim.engines.llamacpp.releases import RELEASES
+from memsim.engines.llamacpp.server import place_llama_server
+
+__all__ = ["RELEASES", "place_llama_server"]

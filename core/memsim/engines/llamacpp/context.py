@@ -1,0 +1,96 @@
+"""The engine's context: its cells and slots, and the cache that each block keeps for them."""
+
+from dataclasses import dataclass
+
+from memsim.engines.llamacpp.releases import Release
+from memsim.models.model import Attention, Layer, Model
+from memsim.models.quants import CACHE_BYTES
+from memsim.units import ceil_div, round_up
+
+CELL_PADDING = 256
+F16, F32 = 2, 4
+FLOAT_TYPES = ("f32", "f16", "bf16")
+# These attend to the whole context, whatever window their config names (src/models/).
+_IGNORE_WINDOWS = frozenset({"llama", "mistral3", "phi3", "phimoe", "qwen2", "qwen2moe", "qwen3", "starcoder2"})
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Settings with nothing left to choose."""
+
+    release: Release
+    backend: str
+    tokens: int  # --ctx-size, before padding.
+    slots: int = 1
+    unified: bool = False
+    ubatch_size: int = 512
+    key_type: str = "f16"
+    value_type: str = "f16"
+    flash_attention: bool = True
+    kv_offload: bool = True
+    swa_full: bool = False
+
+    @property
+    def streams(self) -> int:
+        """Separate caches: one for each slot, or one for all."""
+        return 1 if self.unified else self.slots
+
+    @property
+    def stream_cells(self) -> int:
+        """Tokens that one stream holds (src/llama-context.cpp)."""
+        return round_up(max(round_up(self.tokens, CELL_PADDING) // self.streams, 1), CELL_PADDING)
+
+    @property
+    def cells(self) -> int:
+        return self.stream_cells * self.streams
+
+    @property
+    def micro_batch(self) -> int:
+        return min(self.ubatch_size, self.tokens)
+
+    @property
+    def has_flash_kernel(self) -> bool:
+        """Whether the GPU has flash attention for these cache types (ggml-cuda/fattn.cu)."""
+        if self.backend == "metal":
+            return self.key_type == self.value_type
+        return self.key_type == self.value_type or self.backend not in ("cuda", "rocm") or self.release.converts_cache
+
+
+def window_of(model: Model, attention: Attention) -> int | None:
+    return None if model.architecture in _IGNORE_WINDOWS else attention.window
+
+
+def attended_cells(model: Model, attention: Attention, context: Context) -> int:
+    """Cells in one stream of a block's cache (src/llama-kv-cache-iswa.cpp)."""
+    cells, window = context.stream_cells, window_of(model, attention)
+    if window is None or context.swa_full:
+        recent = cells
+    else:
+        sequences = context.slots if context.unified else 1
+        recent = round_up(min(cells, window * sequences + context.micro_batch), CELL_PADDING)
+    if attention.compression == 1:
+        return recent
+    return ceil_div(cells, attention.compression) + (recent if window else 0)
+
+
+def cache_bytes(model: Model, layer: Layer, context: Context) -> int:
+    """All that one block reserves for the context, at load."""
+    total = state_bytes(layer) * context.slots
+    if (attention := layer.attention) and not attention.borrows_cache:
+        cells = attended_cells(model, attention, context) * context.streams
+        total += round(cells * cell_bytes(model, attention, context))
+    return total
+
+
+def state_bytes(layer: Layer) -> int:
+    """One sequence's recurrent state, which is f32 whatever the cache types (src/llama-memory-recurrent.cpp)."""
+    return (layer.recurrent.state_values + layer.recurrent.conv_values) * F32 if layer.recurrent else 0
+
+
+def cell_bytes(model: Model, attention: Attention, context: Context) -> float:
+    """One token's K and V in one block (src/llama-kv-cache.cpp)."""
+    keys, values = attention.key_values + attention.indexer_dim, attention.value_values
+    if values and not context.flash_attention:
+        # V is then stored transposed, and every block's rows are as long as the longest.
+        values = max(layer.attention.value_values for layer in model.layers if layer.attention)
+    return keys * CACHE_BYTES[context.key_type] + values * CACHE_BYTES[context.value_type]

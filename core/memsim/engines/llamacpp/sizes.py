@@ -1,0 +1,61 @@
+"""A model's weights as running sums, so that any run of layers is weighed in one subtraction."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import accumulate
+
+from memsim.engines.llamacpp.plan import Run, Spill
+from memsim.models.model import Model, Role
+from memsim.models.weights import StoredLayer, Weights
+
+
+class Sizes:
+    def __init__(self, model: Model, weights: Weights) -> None:
+        self._layers = (*weights.layers, weights.output)
+        self._bytes = self._sums(lambda layer: layer.bytes)
+        self._experts = self._sums(lambda layer: layer.expert_bytes)
+        self._spilled = {spill: self._matching(spill, tuple(Role)) for spill in Spill}
+        self._spilled_experts = {spill: self._matching(spill, (Role.EXPERTS,)) for spill in Spill}
+
+        # Each block as the index of the first that is like it: in shape, and in its tensors' types as well.
+        shapes: dict[int, int] = {}
+        types: dict[tuple[int, int], int] = {}
+        self.same_shape = [shapes.setdefault(id(layer), index) for index, layer in enumerate(model.layers)]
+        pairs = zip(self.same_shape, map(id, weights.layers), strict=True)
+        self.same_types = [types.setdefault(pair, index) for index, pair in enumerate(pairs)]
+        self.shapes = Counter(self.same_shape)
+        self.tensor_bytes = {
+            index: {stored.tensor.name.removesuffix(".weight"): stored.bytes for stored in self._layers[index].tensors}
+            for index in types.values()
+        }
+
+    def weights_on(self, device: int, run: Run) -> int:
+        return _share_of(device, run, self._bytes, self._spilled[run.spill])
+
+    def experts_on(self, device: int, run: Run) -> int:
+        return _share_of(device, run, self._experts, self._spilled_experts[run.spill])
+
+    def _matching(self, spill: Spill, roles: tuple[Role, ...]) -> list[int]:
+        spills = re.compile(spill).match
+        return self._sums(
+            lambda layer: sum(
+                each.bytes for each in layer.tensors if each.tensor.role in roles and spills(each.tensor.name)
+            )
+        )
+
+    def _sums(self, weigh: Callable[[StoredLayer], int]) -> list[int]:
+        distinct = {id(layer): layer for layer in self._layers}
+        weighed = {key: weigh(layer) for key, layer in distinct.items()}
+        return [0, *accumulate(weighed[id(layer)] for layer in self._layers)]
+
+
+def _share_of(device: int, run: Run, whole: list[int], spilled: list[int]) -> int:
+    start, stop, home, _, spill_device = run
+    leaves = spilled[stop] - spilled[start]
+    stays = whole[stop] - whole[start] - leaves
+    return stays * (home == device) + leaves * (spill_device == device)
+
+
+sizes_of = lru_cache(maxsize=64)(Sizes)
