@@ -1,0 +1,161 @@
+"""Sweeps of one setting, with everything else held: what the plots draw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from memsim.engines.placement import Verdict
+from memsim.estimate import Estimate, estimate
+from memsim.scenario import Engine, LlamaServer, Ollama, Scenario
+from memsim.scenario.settings import MOST_TOKENS
+from memsim.speed import predict_speed
+from memsim.speed.result import Speed
+from memsim.units import KIB
+
+CONTEXT_OPTIONS = {"ollama": "num_ctx", "llama-server": "ctx_size", "vllm": "max_model_len"}
+SHORTEST_CONTEXT = 2 * KIB
+MOST_CLIENTS = 98_304  # The last round number that a workload allows.
+CLIENT_STEPS = 24
+
+
+class Regime(StrEnum):
+    """What is out of the ordinary at a point of a curve."""
+
+    WONT_LOAD = "won't load"
+    SSD_SPILL = "spills to the SSD"
+    CUT = "requests are cut to fit"
+    OFFLOAD = "partly in RAM"
+    POOL_FULL = "pool full: requests queue"
+    SLOTS_FULL = "at max requests: the rest queue"
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    x: int
+    speed: Speed | None
+    regime: Regime | None
+    filled: Speed | None = None  # Against context: the speed once the requests have filled it.
+
+
+@dataclass(frozen=True)
+class Sweep:
+    read: Callable[[Estimate], int]  # The setting's value, with an automatic choice filled in.
+    write: Callable[[Scenario, int], Scenario]
+    points: Callable[[Estimate], tuple[Point, ...]]  # Over a range that includes the current value.
+
+    def held(self, scenario: Scenario) -> Scenario:
+        """Equal for any two scenarios that lie on the same curve."""
+        return self.write(scenario, 1)
+
+    def here(self, now: Estimate) -> Point:
+        """The curve's point at the current value."""
+        x = self.read(now)
+        scenario = self.write(now.scenario, x)
+        there = now if scenario.workload == now.scenario.workload else estimate(scenario)
+        return Point(x, there.speed, _regime(there))
+
+
+def context_shares(engine: Engine) -> int:
+    """Into how many equal shares the engine divides its context option. Automatic slots share one cache."""
+    return engine.parallel or 1 if isinstance(engine, LlamaServer) and not engine.kv_unified else 1
+
+
+def _read_context(now: Estimate) -> int:
+    return int(str(now.placement.settings[CONTEXT_OPTIONS[now.scenario.engine.name]]))
+
+
+def _write_context(scenario: Scenario, tokens: int) -> Scenario:
+    return scenario.with_engine(**{CONTEXT_OPTIONS[scenario.engine.name]: tokens})
+
+
+def _against_context(now: Estimate) -> tuple[Point, ...]:
+    longest = min(MOST_TOKENS, now.scenario.model.context_length * context_shares(now.scenario.engine))
+    sizes = _quarter_octaves(min(SHORTEST_CONTEXT, _read_context(now)), max(longest, _read_context(now)))
+    points = []
+    for size in sizes:
+        there = estimate(_write_context(now.scenario, size))
+        points.append(Point(size, there.speed, _regime(there), _speed_when_filled(there)))
+    return tuple(points)
+
+
+def _quarter_octaves(first: int, last: int) -> list[int]:
+    """4K, 5K, 6K, 7K, 8K, 10K...: near enough even on a logarithmic axis, and each a round number."""
+    round_sizes = (quarters << octave for octave in range(8, last.bit_length()) for quarters in (4, 5, 6, 7))
+    return sorted({first, last, *(size for size in round_sizes if first < size < last)})
+
+
+def _speed_when_filled(there: Estimate) -> Speed | None:
+    if there.speed is None:
+        return None
+    workload, limits = there.scenario.workload, there.placement.limits
+    length = limits.request_tokens
+    running = min(workload.concurrency, limits.slots)
+    if (held := limits.requests_held(length)) < running:  # The slots share one cache.
+        length = int(length * held / running)
+    cached = max(0, length - workload.prompt_tokens - workload.output_tokens)
+    return predict_speed(there.scenario.with_workload(cached_tokens=cached), there.placement)
+
+
+def _regime(there: Estimate) -> Regime | None:
+    workload, verdict = there.scenario.workload, there.placement.verdict
+    if verdict is Verdict.WONT_LOAD:
+        return Regime.WONT_LOAD
+    if verdict is Verdict.SSD_SPILL:
+        return Regime.SSD_SPILL
+    if workload.cached_tokens + workload.prompt_tokens + workload.output_tokens > there.placement.limits.request_tokens:
+        return Regime.CUT
+    return Regime.OFFLOAD if verdict is Verdict.CPU_OFFLOAD else None
+
+
+def _write_slots(scenario: Scenario, slots: int) -> Scenario:
+    """An idle slot costs no time, so each gets a client."""
+    option = "num_parallel" if isinstance(scenario.engine, Ollama) else "parallel"
+    return scenario.with_engine(**{option: slots}).with_workload(concurrency=slots)
+
+
+def _read_slots(now: Estimate) -> int:
+    engine = now.scenario.engine
+    return engine.num_parallel if isinstance(engine, Ollama) else now.placement.limits.slots
+
+
+def _against_slots(now: Estimate) -> tuple[Point, ...]:
+    last = max(16, _round_count(_read_slots(now)))
+    counts = sorted({1, *range(last // 16, last, last // 16), last})
+    estimates = {count: estimate(_write_slots(now.scenario, count)) for count in counts}
+    return tuple(Point(count, there.speed, _regime(there)) for count, there in estimates.items())
+
+
+def _write_clients(scenario: Scenario, clients: int) -> Scenario:
+    return scenario.with_workload(concurrency=clients)
+
+
+def _against_clients(now: Estimate) -> tuple[Point, ...]:
+    if now.speed is None:
+        return ()
+    placement, most_running = now.placement, now.speed.most_running
+    all_slots = placement.limits.slots * placement.layout.replicas
+    queueing = Regime.SLOTS_FULL if most_running >= all_slots else Regime.POOL_FULL
+
+    def point(clients: int) -> Point:
+        speed = predict_speed(_write_clients(now.scenario, clients), placement)
+        return Point(clients, speed, queueing if speed.running + speed.waiting > most_running + 0.5 else None)
+
+    # Clients that pause need to be many more than the requests that fill the server.
+    last = _round_count(most_running * 5 // 4 + 1)
+    while last < MOST_CLIENTS and now.scenario.workload.think_s and not point(last * 4 // 5).regime:
+        last = _round_count(last + 1)
+    last = max(last, _round_count(now.scenario.workload.concurrency), now.scenario.workload.concurrency)
+    even = (round(last * step / CLIENT_STEPS) for step in range(1, CLIENT_STEPS + 1))
+    bends = (1, 2, 4, 8, 16, 32, most_running, most_running + 1)
+    return tuple(point(clients) for clients in sorted({*even, *bends}) if 1 <= clients <= last)
+
+
+def _round_count(least: int) -> int:
+    """The first of 8, 12, 16, 24, 32, 48... that is at least `least`."""
+    counts = (base << doublings for doublings in range(14) for base in (8, 12))
+    return next((count for count in counts if count >= least), MOST_CLIENTS)
+
+
+CONTEXT = Sweep(_read_context, _write_context, _against_context)
+SLOTS = Sweep(_read_slots, _write_slots, _against_slots)
+CLIENTS = Sweep(lambda now: now.scenario.workload.concurrency, _write_clients, _against_clients)

@@ -1,0 +1,5 @@
+"""`python -m memsim_qt`."""
+
+from memsim_qt.app import main
+
+raise SystemExit(main())

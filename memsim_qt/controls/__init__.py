@@ -1,0 +1,1 @@
+"""The side panel: controls that edit the document."""

@@ -1,0 +1,131 @@
+"""The machine: a row for each kind of GPU, then the rest."""
+
+from functools import partial
+from itertools import groupby
+
+from pydantic import Field
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from memsim.estimate import Estimate
+from memsim.hardware.gpus import Gpu, find_gpu, list_gpus
+from memsim.scenario.machine import MOST_GPUS
+from memsim.scenario.settings import Settings
+from memsim.units import KIB
+from memsim_qt.controls.choice import Choice, Option
+from memsim_qt.controls.search import SearchChoice, SearchPopup
+from memsim_qt.controls.section import SettingsSection, column_in, labelled
+from memsim_qt.controls.shared import MACHINE
+from memsim_qt.document import Document
+from memsim_qt.widgets import Link, tooltip
+
+NO_GPU = Option("No GPU", None, "CPU only")
+REMOVE = Option("Remove", None)
+COUNTS = (1, 2, 3, 4, 6, 8, 12, 16)
+
+
+class GpuCount(Settings):
+    count: int = Field(ge=0, le=MOST_GPUS)
+
+
+class GpuRow(QWidget):
+    def __init__(self, index: int) -> None:
+        super().__init__()
+        suffix = f" {index + 1}" if index else ""
+        self.gpu = SearchChoice(f"GPU{suffix}", partial(_gpu_options, REMOVE if index else NO_GPU, unified=not index))
+        self.gpu.setObjectName(f"gpu{index}")
+        counts = [_count(count) for count in COUNTS] + ([Option("Remove", 0)] if index else [])
+        self.count = Choice(f"GPU{suffix} count", lambda: counts, editable=True)
+        self.count.setObjectName(f"count{index}")
+        self.count.setToolTip(tooltip("How many of this GPU"))
+        self.count.setFixedWidth(60)
+        row = labelled("+" if index else "GPU", self.gpu, label_width=30)
+        row.addWidget(self.count)
+        column_in(self).addLayout(row)
+
+    def display(self, gpu: Gpu | None, count: int) -> None:
+        option = _gpu_option(gpu) if gpu else NO_GPU
+        self.gpu.display(option)
+        self.gpu.setToolTip(tooltip(f"{option.label}: {option.detail}\nType to search"))
+        self.count.display(_count(count))
+        self.count.setVisible(gpu is not None and not gpu.unified)
+
+
+class MachineSection(SettingsSection):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Machine", document, "machine", MACHINE)
+        self._gpu_rows: list[GpuRow] = []
+        self._gpu_column = QVBoxLayout()
+        self._add_gpu = Link("+ Add a different GPU")
+        self._add_gpu.setObjectName("add_gpu")
+        self._add_gpu.clicked.connect(self._search_for_another)
+        self.rows.insertLayout(0, self._gpu_column)
+        beneath = QVBoxLayout()
+        beneath.setContentsMargins(34, 0, 0, 0)
+        beneath.addWidget(self._add_gpu)
+        self.rows.insertLayout(1, beneath)
+
+    def _groups(self) -> list[tuple[Gpu, int]]:
+        return [(gpu, len(list(alike))) for gpu, alike in groupby(self.document.scenario.machine.gpus)]
+
+    def _search_for_another(self) -> None:
+        popup = SearchPopup(self._add_gpu, _gpu_options(None, unified=False))
+        for signal in (popup.chosen, popup.typed):
+            signal.connect(partial(self.attempt, self._set_gpu, len(self._groups())))
+
+    def _set_gpu(self, index: int, name: str | None) -> None:
+        groups = self._groups()
+        gpu = find_gpu(name) if name else None
+        if index == 0 and (gpu is None or gpu.unified):
+            groups = [(gpu, 1)] if gpu else []
+        elif gpu is None:
+            del groups[index]
+        elif index == len(groups):
+            groups.append((gpu, 1))
+        elif gpu.id != groups[index][0].id:  # The same card again keeps its overrides.
+            groups[index] = (gpu, groups[index][1])
+        self._select(groups)
+
+    def _set_count(self, index: int, count: int | str) -> None:
+        groups = self._groups()
+        groups[index] = (groups[index][0], GpuCount.parse({"count": str(count).lstrip("×x ")}).count)
+        self._select(groups)
+
+    def _select(self, groups: list[tuple[Gpu, int]]) -> None:
+        self.document.select_gpus([gpu for gpu, count in groups for _ in range(count)])
+
+    def _add_row(self) -> None:
+        index = len(self._gpu_rows)
+        row = GpuRow(index)
+        for choice, edit in ((row.gpu, self._set_gpu), (row.count, self._set_count)):
+            choice.chosen.connect(partial(self.attempt, edit, index))
+            choice.typed.connect(partial(self.attempt, edit, index))
+        self._gpu_rows.append(row)
+        self._gpu_column.addWidget(row)
+        self.grew.emit()
+
+    def display(self, now: Estimate) -> None:
+        super().display(now)
+        machine = now.scenario.machine
+        groups: list[tuple[Gpu | None, int]] = [*self._groups()] or [(None, 0)]
+        while len(self._gpu_rows) < len(groups):
+            self._add_row()
+        for row, (gpu, count) in zip(self._gpu_rows, groups, strict=False):
+            row.display(gpu, count)
+        for index, row in enumerate(self._gpu_rows):
+            row.setVisible(index < len(groups))
+        self._add_gpu.setVisible(bool(machine.gpus) and not machine.unified)
+
+
+def _count(count: int) -> Option:
+    return Option(f"× {count}", count)
+
+
+def _gpu_option(gpu: Gpu) -> Option:
+    memory = f"up to {max(gpu.unified_sizes_gib)}" if gpu.unified else f"{gpu.memory_mib / KIB:.0f}"
+    detail = f"{memory} GiB · {gpu.bandwidth_gb_s:,.0f} GB/s"
+    return Option(gpu.name, gpu.id, detail, (gpu.id, f"{gpu.vendor} {gpu.name}"))
+
+
+def _gpu_options(first: Option | None, unified: bool) -> list[Option]:
+    gpus = [_gpu_option(gpu) for gpu in list_gpus() if unified or not gpu.unified]
+    return [first, *gpus] if first else gpus

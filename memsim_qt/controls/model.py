@@ -1,0 +1,68 @@
+"""The model and its quant."""
+
+from functools import partial
+
+from memsim.estimate import Estimate
+from memsim.models.catalogue import list_models
+from memsim.models.model import Model
+from memsim.models.quants import quants_for, weigh
+from memsim.units import format_bytes, format_params
+from memsim_qt.controls.choice import Choice, Option
+from memsim_qt.controls.search import SearchChoice
+from memsim_qt.controls.section import Section, labelled
+from memsim_qt.document import Document
+from memsim_qt.widgets import Line, tooltip
+
+
+class ModelSection(Section):
+    def __init__(self, document: Document) -> None:
+        super().__init__("Model", document)
+        self._model = SearchChoice("Model", _models)
+        self._model.setObjectName("model")
+        self._model.chosen.connect(partial(self.attempt, document.select_model))
+        self._model.typed.connect(partial(self.attempt, document.select_model))
+        self._quant = Choice("Quant", self._quants)
+        self._quant.setObjectName("quant")
+        self._quant.setToolTip(tooltip("How the weights are stored, and their size"))
+        self._quant.chosen.connect(partial(self.attempt, document.select_quant))
+        self._facts = Line("About the model")
+        self.rows.addWidget(self._model)
+        self.rows.addLayout(labelled("Quant", self._quant))
+        self.rows.addWidget(self._facts)
+
+    def _quants(self) -> list[Option]:
+        model, gguf = self.document.scenario.model, self.document.scenario.gguf
+        return [_quant(quant, weigh(model, quant, gguf).bytes) for quant in quants_for(model, gguf)]
+
+    def display(self, now: Estimate) -> None:
+        super().display(now)
+        model = now.scenario.model
+        self._model.display(Option(model.name, model.id))
+        self._model.setToolTip(tooltip(f"{model.id}\nType to search by name, Hugging Face id or Ollama tag"))
+        self._quant.display(_quant(now.scenario.quant, now.scenario.weights.bytes))
+        size = _size(model.params, model.active_params)
+        self._facts.display(f"{size} · {_kind(model)} · {format_bytes(now.kv_bytes_per_token)}/token")
+
+
+def _models() -> list[Option]:
+    return [
+        Option(entry.name, entry.id, _size(entry.params, entry.active_params), (entry.id, *entry.aliases))
+        for entry in list_models()
+    ]
+
+
+def _quant(name: str, size: int) -> Option:
+    return Option(f"{name}   {format_bytes(size)}", name)
+
+
+def _size(params: int, active: int) -> str:
+    return format_params(params) + (f", {format_params(active)} active" if active < params else " dense")
+
+
+def _kind(model: Model) -> str:
+    attentions = [layer.attention for layer in model.layers if layer.attention]
+    if any(layer.recurrent for layer in model.layers):
+        return "hybrid" if attentions else "recurrent"
+    if any(attention.latent for attention in attentions):
+        return "MLA"
+    return "windowed" if any(attention.window for attention in attentions) else f"{len(model.layers)} layers"

@@ -1,0 +1,73 @@
+"""The side panel."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QScrollArea, QVBoxLayout, QWidget
+
+from memsim.estimate import Estimate
+from memsim_qt.controls.engines import ENGINE_CONTROLS, ENGINE_TITLES
+from memsim_qt.controls.machine import MachineSection
+from memsim_qt.controls.model import ModelSection
+from memsim_qt.controls.section import SettingsSection
+from memsim_qt.controls.shared import WORKLOAD
+from memsim_qt.document import Document
+
+WIDTH = 316
+
+
+class Sidebar(QScrollArea):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shared = (
+            ModelSection(document),
+            MachineSection(document),
+            SettingsSection("Workload", document, "workload", WORKLOAD),
+        )
+        self._engines: dict[str, SettingsSection] = {}
+        sections = QWidget()
+        sections.setObjectName("sections")
+        sections.setFixedWidth(WIDTH - 10)  # The scroll bar has its place, so nothing moves when it comes.
+        self._column = QVBoxLayout(sections)
+        self._column.setContentsMargins(15, 12, 6, 10)
+        self._column.setSpacing(14)
+        for section in self._shared:
+            self._column.addWidget(section)
+            section.grew.connect(self._order_focus)
+        self._column.addStretch()
+        self.setWidget(sections)
+        self.setWidgetResizable(True)
+        self.setFixedWidth(WIDTH)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAccessibleName("Settings")
+
+    def display(self, now: Estimate) -> None:
+        engine = now.scenario.engine.name
+        if engine not in self._engines:
+            section = SettingsSection(ENGINE_TITLES[engine], self._document, "engine", ENGINE_CONTROLS[engine])
+            self._engines[engine] = section
+            self._column.insertWidget(2, section)
+            section.grew.connect(self._order_focus)
+            self._order_focus()
+        for name, section in self._engines.items():
+            section.setVisible(name == engine)
+        for each in (*self._shared, self._engines[engine]):
+            each.display(now)
+
+    def _order_focus(self) -> None:
+        """Tab follows the order in which widgets were built, and many are built only when they are wanted."""
+        for earlier, later in pairwise(_focusable(self._column)):
+            self.setTabOrder(earlier, later)
+
+
+def _focusable(layout: QLayout) -> Iterator[QWidget]:
+    for index in range(layout.count()):
+        item = layout.itemAt(index)
+        widget = item.widget() if item else None
+        if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+            yield widget
+        elif item and (inner := widget.layout() if widget else item.layout()):
+            yield from _focusable(inner)

@@ -1,0 +1,78 @@
+"""What the plots share: fixed axes with round ticks, in the window's colours."""
+
+import math
+from collections.abc import Sequence
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from memsim_qt.theme import current_theme, font
+from memsim_qt.widgets import Label
+
+Ticks = Sequence[tuple[float, str]]
+
+
+def round_step(least: float) -> float:
+    """The smallest round number that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(step * power for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12) if step * power >= least)
+
+
+class Canvas(QWidget):
+    def __init__(self, name: str, headroom: int) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.view = pg.PlotWidget(enableMenu=False)
+        self.view.setAccessibleName(name)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setAntialiasing(True)
+        self.view.setMinimumHeight(1)
+        self.plot = self.view.getPlotItem()
+        self.plot.hideButtons()
+        self.plot.setMouseEnabled(False, False)
+        self.plot.disableAutoRange()
+        self.plot.layout.setContentsMargins(0, headroom, 0, 0)
+        self.plot.showAxis("right")
+        for side in ("left", "right", "bottom"):
+            axis = self.plot.getAxis(side)
+            axis.setPen(pg.mkPen(None))
+            axis.setStyle(tickFont=font(11), tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
+        self.plot.getAxis("left").setWidth(52)
+        self.plot.getAxis("right").setWidth(38)
+        self.plot.getAxis("bottom").setHeight(22)
+        self._grid = pg.PlotCurveItem(connect="pairs")
+        self.plot.addItem(self._grid)
+        self.message = Label(tone="muted")
+        self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.view)
+        column.addWidget(self.message)
+
+    def say(self, message: str) -> None:
+        """Shows the message in place of the plot, or with none the plot."""
+        self.message.setText(message)
+        self.message.setVisible(bool(message))
+        self.view.setVisible(not message)
+
+    def set_axes(
+        self, x_range: tuple[float, float], y_range: tuple[float, float], bottom: Ticks, left: Ticks, right: Ticks = ()
+    ) -> None:
+        theme = current_theme()
+        self.view.setBackground(theme.card)
+        self.plot.setRange(xRange=x_range, yRange=y_range, padding=0)
+        for side, ticks in (("bottom", bottom), ("left", left), ("right", right)):
+            self.plot.getAxis(side).setTicks([list(ticks)])
+            self.plot.getAxis(side).setTextPen(theme.second if side == "right" else theme.muted)
+        heights = [height for height, _ in left for _ in x_range]
+        self._grid.setData(list(x_range) * len(left), heights, connect="pairs", pen=pg.mkPen(theme.track))
+
+    def to_data(self, position: QPointF) -> QPointF:
+        """From this widget's pixels to the plot's coordinates."""
+        point: QPointF = self.plot.vb.mapSceneToView(position)
+        return point
+
+    def to_pixels(self, x: float, y: float) -> QPointF:
+        point: QPointF = self.plot.vb.mapViewToScene(QPointF(x, y))
+        return point

@@ -1,0 +1,126 @@
+"""The card that holds the plots, and decides when a curve must be swept again."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QStackedLayout
+
+from memsim.advice.curves import Point, Sweep
+from memsim.estimate import Estimate
+from memsim.scenario import Scenario
+from memsim.speed.timeline import request_timeline
+from memsim_qt.document import Document
+from memsim_qt.plots.charts import POOL_CHARTS, SLOT_CHARTS, Chart, Timeline
+from memsim_qt.plots.key import Key
+from memsim_qt.widgets import Card, Label, Link
+
+if TYPE_CHECKING:
+    from memsim_qt.plots.curve import CurvePlot
+    from memsim_qt.plots.timeline import TimelinePlot
+
+
+class PlotCard(Card):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._now = document.estimate
+        self._charts = SLOT_CHARTS if document.scenario.gguf else POOL_CHARTS
+        self._swept: tuple[Sweep, Scenario] | None = None
+        self.points: tuple[Point, ...] = ()
+        self.curve: CurvePlot | None = None
+        self.timeline: TimelinePlot | None = None
+        self._painted = False
+        # Plots are drawn from the event loop, once the verdict and the stack are on the screen.
+        self.pending = QTimer(self, singleShot=True, interval=0)
+        self.pending.timeout.connect(self._draw)
+        self._title = Label(pixels=13, bold=True)
+        self._key = Key()
+        self._switch = QButtonGroup(self)
+        self._plots = QStackedLayout()
+        heading = QHBoxLayout()
+        heading.setSpacing(2)
+        heading.addWidget(self._title)
+        heading.addWidget(self._key, 1)
+        for index, chart in enumerate(self._charts):
+            button = Link(chart.name)
+            button.setProperty("segment", True)
+            button.setAccessibleName(f"{chart.name} plot")
+            button.setCheckable(True)
+            button.setChecked(index == 0)
+            self._switch.addButton(button, index)
+            heading.addWidget(button)
+        self._switch.idToggled.connect(self._draw_later)
+        self.column.setContentsMargins(15, 7, 12, 4)
+        self.column.setSpacing(2)
+        self.column.addLayout(heading)
+        self.column.addLayout(self._plots, 1)
+        self.column.addStretch()
+        self.setMinimumHeight(165)
+        self._draw_later()
+
+    @property
+    def chart(self) -> Chart | Timeline:
+        return self._charts[self._switch.checkedId()]
+
+    def display(self, now: Estimate) -> None:
+        self._now = now
+        if self.curve and isinstance(self.chart, Chart) and self._has_curve(self.chart.sweep):
+            self._mark(self.curve, self.chart)
+        else:
+            self._draw_later()
+
+    def _has_curve(self, sweep: Sweep) -> bool:
+        on_curve = self._swept == (sweep, sweep.held(self._now.scenario))
+        return on_curve and bool(self.points) and self.points[0].x <= sweep.read(self._now) <= self.points[-1].x
+
+    def _draw_later(self) -> None:
+        self._title.setText(self.chart.title)
+        self._key.display(self.chart)
+        if self._painted:
+            self.pending.start()
+
+    def _draw(self) -> None:
+        if isinstance(chart := self.chart, Timeline):
+            self._draw_timeline()
+            return
+        if self.curve is None:
+            from memsim_qt.plots.curve import CurvePlot  # pyqtgraph takes longer to import than the window to open.
+
+            self.curve = CurvePlot()
+            self.curve.moved.connect(self._move)
+            self._plots.addWidget(self.curve)
+        if not self._has_curve(chart.sweep):
+            self._swept = (chart.sweep, chart.sweep.held(self._now.scenario))
+            self.points = chart.sweep.points(self._now)
+        self._plots.setCurrentWidget(self.curve)
+        self.curve.display(chart, self.points)
+        self._mark(self.curve, chart)
+
+    def _draw_timeline(self) -> None:
+        if self.timeline is None:
+            from memsim_qt.plots.timeline import TimelinePlot
+
+            self.timeline = TimelinePlot()
+            self._plots.addWidget(self.timeline)
+        now = self._now
+        self._plots.setCurrentWidget(self.timeline)
+        self.timeline.display(request_timeline(now.scenario, now.placement) if now.speed else ())
+
+    def _mark(self, curve: "CurvePlot", chart: Chart) -> None:
+        curve.mark(chart.sweep.here(self._now))
+
+    def _move(self, x: int) -> None:
+        if isinstance(self.chart, Chart):
+            self._document.replace(self.chart.sweep.write(self._document.scenario, x))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._painted:
+            self._painted = True
+            self.pending.start()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self._painted:
+            self.pending.start()  # pyqtgraph's items keep the colours that they were given.

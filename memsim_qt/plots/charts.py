@@ -1,0 +1,76 @@
+"""The plots, declared as data."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Point, Sweep
+from memsim.units import format_tokens, plural
+from memsim_qt.views.figures import format_ms, format_rate
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    figure: str  # A field of `Speed`.
+    filled: bool = False  # Read from the speed with the context full.
+
+    def value(self, point: Point) -> float | None:
+        speed = point.filled if self.filled else point.speed
+        return getattr(speed, self.figure) if speed else None
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    sweep: Sweep
+    show_x: Callable[[int], str]
+    main: Series  # Has the band and the marker's dot.
+    second: Series | None = None
+    own_scale: bool = False  # The second line has an axis of its own, on the right.
+    octaves: bool = False  # The x axis is logarithmic, and the marker stops only at the curve's points.
+    times: bool = False  # The values are milliseconds, on a logarithmic axis.
+
+    def show_y(self, value: float) -> str:
+        return format_ms(value) if self.times else format_rate(value)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    name: str = "Timeline"
+    title: str = "Requests over time"
+
+
+def _requests(count: int) -> str:
+    return f"{count:,} at once"
+
+
+EACH = Series("each request", "decode_tok_s")
+TOTAL = Series("all requests", "total_tok_s")
+
+SLOT_CHARTS: tuple[Chart | Timeline, ...] = (
+    Chart(
+        "Context",
+        "Speed against context",
+        CONTEXT,
+        format_tokens,
+        Series("at your lengths", "decode_tok_s"),
+        Series("with the context full", "decode_tok_s", filled=True),
+        octaves=True,
+    ),
+    Chart("Slots", "Speed against slots, all busy", SLOTS, lambda slots: plural(slots, "slot"), TOTAL, EACH),
+    Timeline(),
+)
+POOL_CHARTS = (
+    Chart("Throughput", "Throughput against concurrency", CLIENTS, _requests, TOTAL, EACH, own_scale=True),
+    Chart("Each request", "Speed per request against concurrency", CLIENTS, _requests, EACH),
+    Chart(
+        "First token",
+        "First token against concurrency",
+        CLIENTS,
+        _requests,
+        Series("mean", "ttft_ms"),
+        Series("95th percentile", "ttft_p95_ms"),
+        times=True,
+    ),
+)

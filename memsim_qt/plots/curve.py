@@ -1,0 +1,128 @@
+"""A chart: its lines, the band of likely values, the stretches where something gives way, and the marker."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QPainterPath, QPen, QPolygonF, QResizeEvent
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from memsim.advice.curves import Point, Regime
+from memsim.units import format_tokens
+from memsim_qt.plots.canvas import Canvas, Ticks, round_step
+from memsim_qt.plots.charts import Chart, Series
+from memsim_qt.plots.key import band_brush, line_pens
+from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
+from memsim_qt.plots.zones import Zones
+from memsim_qt.views.figures import format_ms
+
+Y_STEPS = 3
+
+
+class CurvePlot(Canvas):
+    moved = Signal(int)  # The user moved the marker to this value of the setting.
+
+    def __init__(self) -> None:
+        super().__init__("Speed plot", headroom=FLAG_HEIGHT + 7)
+        self._chart: Chart
+        self._points: Sequence[Point] = ()
+        self._marked = 0
+        self.zones = Zones()
+        self._band = QGraphicsPathItem()
+        self._band.setPen(QPen(Qt.PenStyle.NoPen))
+        self.main, self.second = pg.PlotCurveItem(antialias=True), pg.PlotCurveItem(antialias=True)
+        for item in (self.zones, self._band, self.second, self.main):
+            self.plot.addItem(item)
+        self.marker = Marker(self)
+        self.marker.dragged.connect(self._drag)
+        self.marker.stepped.connect(self._step)
+
+    def display(self, chart: Chart, points: Sequence[Point]) -> None:
+        self._chart, self._points = chart, points
+        loads = any(point.speed for point in points)
+        self.say("" if loads else "Nothing to plot until it loads.")
+        self.marker.setVisible(loads)
+        self.setAccessibleDescription(chart.title)
+        if not loads:
+            return
+        ranges = [bound for point in points if point.speed for bound in point.speed.ranges[chart.main.figure]]
+        seconds = [value for point in points if chart.second and (value := chart.second.value(point))]
+        left = _time_ticks(ranges + seconds) if chart.times else _ticks(ranges + ([] if chart.own_scale else seconds))
+        right = _ticks(seconds) if chart.own_scale else []
+        scale = left[-1][0] / right[-1][0] if right else 1
+        x_range = (self.x_of(points[0].x), self.x_of(points[-1].x))
+        self.set_axes(x_range, (left[0][0], left[-1][0]), self._x_ticks(), left, [(y * scale, s) for y, s in right])
+        main_pen, second_pen = line_pens()
+        self._draw_line(self.main, chart.main, main_pen, 1)
+        self._draw_line(self.second, chart.second, second_pen, scale)
+        self._draw_band()
+        self.zones.display([(self.x_of(point.x), point.regime) for point in points])
+        self.marker.update()
+
+    def mark(self, point: Point) -> None:
+        chart, value = self._chart, self._chart.main.value(point)
+        self._marked = point.x
+        label = f"{chart.show_x(point.x)} · {chart.show_y(value) if value else Regime.WONT_LOAD}"
+        self.marker.display(self.x_of(point.x), self._y_of(value) if value else None, label)
+
+    def x_of(self, setting: int) -> float:
+        return math.log2(setting) if self._chart.octaves else setting
+
+    def _y_of(self, value: float) -> float:
+        return math.log10(value) if self._chart.times else value
+
+    def _x_ticks(self) -> Ticks:
+        first, last = self._points[0].x, self._points[-1].x
+        if self._chart.octaves:
+            return [(power, format_tokens(2**power)) for power in range(25) if first <= 2**power <= last]
+        step = last // next((parts for parts in (8, 6) if last % parts == 0), 4)
+        return [(count, f"{count:,}") for count in sorted({first, *range(step, last + 1, step)})]
+
+    def _draw_line(self, item: pg.PlotCurveItem, series: Series | None, pen: QPen, scale: float) -> None:
+        values = [series.value(point) if series else None for point in self._points]
+        heights = [self._y_of(value * scale) if value else math.nan for value in values]
+        item.setData([self.x_of(point.x) for point in self._points], heights, pen=pen, connect="finite")
+
+    def _draw_band(self) -> None:
+        path, figure = QPainterPath(), self._chart.main.figure
+        for _, run in groupby(self._points, key=lambda point: point.speed is None):
+            bounds = [(self.x_of(point.x), *point.speed.ranges[figure]) for point in run if point.speed]
+            lows = [QPointF(x, self._y_of(low)) for x, low, _ in bounds]
+            highs = [QPointF(x, self._y_of(high)) for x, _, high in bounds]
+            path.addPolygon(QPolygonF(lows + highs[::-1]))
+        self._band.setPath(path)
+        self._band.setBrush(band_brush())
+
+    def _stops(self) -> Sequence[int]:
+        points = self._points
+        return [point.x for point in points] if self._chart.octaves else range(points[0].x, points[-1].x + 1)
+
+    def _drag(self, x: float) -> None:
+        stops = self._stops()
+        if self._chart.octaves:
+            self._move(min(stops, key=lambda stop: abs(self.x_of(stop) - x)))
+        else:
+            self._move(min(max(stops[0], round(x)), stops[-1]))
+
+    def _step(self, direction: int) -> None:
+        ahead = (stop for stop in self._stops()[::direction] if (stop - self._marked) * direction > 0)
+        self._move(next(ahead, self._marked))
+
+    def _move(self, setting: int) -> None:
+        if setting != self._marked:
+            self.moved.emit(setting)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.marker.resize(event.size())
+
+
+def _ticks(values: Sequence[float]) -> Ticks:
+    step = round_step(max(values) / Y_STEPS)
+    return [(step * index, f"{step * index:,g}") for index in range(Y_STEPS + 1)]
+
+
+def _time_ticks(milliseconds: Sequence[float]) -> Ticks:
+    low, high = math.floor(math.log10(min(milliseconds))), math.floor(math.log10(max(milliseconds))) + 1
+    return [(power, format_ms(10**power)) for power in range(low, high + 1)]

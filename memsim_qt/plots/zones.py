@@ -1,0 +1,47 @@
+"""The shaded, named stretches of a curve: where requests queue, layers leave the GPU, or nothing loads."""
+
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+
+from memsim.advice.curves import Regime
+from memsim_qt.theme import current_theme, font, translucent
+from memsim_qt.widgets import draw_text
+
+
+class Zones(pg.GraphicsObject):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.zones: list[tuple[Regime, float, float]] = []
+
+    def display(self, regimes: Sequence[tuple[float, Regime | None]]) -> None:
+        """A zone reaches halfway to the points on either side of it."""
+        xs = [x for x, _ in regimes]
+        edges = [xs[0], *((left + right) / 2 for left, right in pairwise(xs)), xs[-1]]
+        self.zones, first = [], 0
+        for regime, run in groupby(regime for _, regime in regimes):
+            last = first + len(list(run))
+            if regime and not (regime is Regime.OFFLOAD and last - first == len(xs)):  # The pill has said that.
+                self.zones.append((regime, edges[first], edges[last]))
+            first = last
+        self.update()
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
+
+    def boundingRect(self) -> QRectF:
+        return QRectF(self.viewRect() or QRectF())
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()
+        painter.resetTransform()
+        for regime, left, right in self.zones:
+            colour = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.danger, Regime.CUT: theme.muted}.get(
+                regime, theme.caution
+            )
+            box = to_pixels.mapRect(QRectF(left, bounds.top(), right - left, bounds.height()))
+            painter.fillRect(box, translucent(colour, 0.09))
+            draw_text(painter, QRectF(box.left() + 7, box.top() + 2, box.width() - 9, 16), regime, font(11), colour)

@@ -1,0 +1,118 @@
+"""The strip that shows where each layer lives."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from memsim.estimate import Estimate
+from memsim.layout import HOST
+from memsim_qt.theme import current_theme, font
+from memsim_qt.views.bars import gpu_names
+from memsim_qt.views.stack import TITLE_WIDTH, TOTAL_WIDTH
+from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, fill_rounded, text_width
+
+LANE_HEIGHT = 14
+LANE_PITCH = 16
+
+
+class Home(NamedTuple):
+    device: int
+    name: str
+    host_share: float = 0.0
+
+
+class Lane(NamedTuple):
+    title: str
+    homes: tuple[Home | None, ...]  # None where a layer has no such part.
+
+    def runs(self) -> list[tuple[Home, int, int]]:
+        """Each stretch of layers on one device: its home, its first layer and its length."""
+        runs, first = [], 0
+        for home, run in groupby(self.homes):
+            length = len(list(run))
+            if home:
+                runs.append((home, first, length))
+            first += length
+        return runs
+
+
+def lanes_of(now: Estimate) -> tuple[Lane, ...]:
+    layout, model = now.placement.layout, now.scenario.model
+    names = {index: gpu_names(index, layout.tensor_parallel) for index in range(len(layout.gpus))}
+    names |= {HOST: "RAM and SSD" if layout.ssd.used else "RAM"} | ({0: "GPU"} if len(layout.gpus) == 1 else {})
+
+    def home(device: int, host_share: float = 0.0) -> Home:
+        return Home(device, names[device] + (f", {host_share:.0%} in RAM" if host_share else ""), host_share)
+
+    if not layout.layers:
+        return ()
+    blocks = list(zip(model.layers, layout.layers, strict=False))
+    lanes = [Lane("attention" if model.has_experts else "weights", tuple(home(at.device) for at in layout.layers))]
+    if model.has_experts:
+        experts = (home(at.experts_device, at.host_experts_share) if layer.experts else None for layer, at in blocks)
+        lanes.append(Lane("experts", (*experts, None)))
+    if any(at.context_device != at.device for _, at in blocks):
+        lanes.append(Lane("context", (*(home(at.context_device) for _, at in blocks), None)))
+    return tuple(lanes)
+
+
+class LayerStrip(Painted):
+    def __init__(self) -> None:
+        super().__init__("Where each layer lives")
+        self.lanes: tuple[Lane, ...] = ()
+
+    def display(self, lanes: tuple[Lane, ...]) -> None:
+        self.setVisible(bool(lanes))
+        if lanes != self.lanes:
+            self.lanes = lanes
+            runs = (f"{lane.title}: {count} on {home.name}" for lane in lanes for home, _, count in lane.runs())
+            self.setAccessibleDescription("; ".join(runs))
+            self.setFixedHeight(max(2, len(lanes)) * LANE_PITCH)
+            self.update()
+
+    @property
+    def _pitch(self) -> float:
+        return (self.width() - TITLE_WIDTH - TOTAL_WIDTH) / len(self.lanes[0].homes)
+
+    def draw(self, painter: QPainter) -> None:
+        if not self.lanes:
+            return
+        theme, blocks = current_theme(), len(self.lanes[0].homes) - 1
+        draw_text(painter, QRectF(0, 0, TITLE_WIDTH, 16), "Layers", font(bold=True), theme.text)
+        draw_text(painter, QRectF(0, 14, TITLE_WIDTH, 16), f"{blocks} + output", font(11), theme.muted)
+        height = LANE_HEIGHT if len(self.lanes) > 1 else LANE_HEIGHT + 6
+        for index, lane in enumerate(self.lanes):
+            top = index * LANE_PITCH + (0 if len(self.lanes) > 1 else 5)
+            draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
+            devices = list(dict.fromkeys(home.device for home in self.lanes[0].homes if home and home.device != HOST))
+            for home, first, count in lane.runs():
+                shade = devices.index(home.device) % 2 if home.device in devices else 0
+                box = QRectF(TITLE_WIDTH + first * self._pitch, top, count * self._pitch, height)
+                self._draw_run(painter, home, count, box, theme.gpu_layers[shade])
+
+    def _draw_run(self, painter: QPainter, home: Home, count: int, box: QRectF, gpu_colour: str) -> None:
+        """A cell for each layer; the first few are joined to carry the device's name."""
+        theme, pitch, face = current_theme(), self._pitch, font(10, bold=True)
+        colour, ink = (theme.ram_layer, theme.text) if home.device == HOST else (gpu_colour, theme.card)
+        gap = 2 if pitch > 9 else 1
+        labels = (f"{count} {'in' if home.device == HOST else 'on'} {home.name}", home.name, str(home.device))
+        fitting = (label for label in labels[: 2 if home.device == HOST or home.name == "GPU" else 3])
+        label = next((label for label in fitting if text_width(label, face) + 8 <= box.width()), "")
+        joined = min(count, int((text_width(label, face) + 8) / pitch) + 1) if label else 1
+        for first, cells in ((0, joined), *((layer, 1) for layer in range(joined, count))):
+            left, right = round(box.left() + first * pitch), round(box.left() + (first + cells) * pitch)
+            cell = QRectF(left, box.top(), max(1, right - left - gap), box.height())
+            fill_rounded(painter, cell, colour, 2)
+            if home.host_share:
+                fill_rounded(painter, cell.adjusted(0, 0, -cell.width() * (1 - home.host_share), 0), theme.ram_layer, 2)
+            elif label and not first:
+                draw_text(painter, cell, label, face, ink, CENTRE)
+
+    def explain(self, position: QPointF) -> str:
+        layer, count = int((position.x() - TITLE_WIDTH) // self._pitch), len(self.lanes[0].homes)
+        if not 0 <= layer < count:
+            return self.accessibleDescription()
+        parts = (f"{lane.title}: {home.name}" for lane in self.lanes if (home := lane.homes[layer]))
+        return "\n".join(("The output layer" if layer == count - 1 else f"Layer {layer}", *parts))

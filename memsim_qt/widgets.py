@@ -1,0 +1,110 @@
+"""Small widgets that the controls and the views share. None of them reads its text as markup."""
+
+import html
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QToolTip, QVBoxLayout, QWidget
+
+from memsim_qt.theme import current_theme, font
+
+LEFT = Qt.AlignmentFlag.AlignLeft
+CENTRE = Qt.AlignmentFlag.AlignHCenter
+RIGHT = Qt.AlignmentFlag.AlignRight
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup, so it is always given markup, with the text escaped."""
+    return text and "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def text_width(text: str, face: QFont) -> float:
+    return QFontMetricsF(face).horizontalAdvance(text)
+
+
+def draw_text(
+    painter: QPainter, box: QRectF, text: str, face: QFont, colour: str, align: Qt.AlignmentFlag = LEFT
+) -> None:
+    """One line, shortened to fit the box."""
+    painter.setFont(face)
+    painter.setPen(QColor(colour))
+    shown = QFontMetricsF(face).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
+    painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+
+
+def fill_rounded(painter: QPainter, box: QRectF, colour: str | QColor, radius: float) -> None:
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(colour))
+    painter.drawRoundedRect(box, radius, radius)
+
+
+class Card(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(15, 9, 15, 9)
+        self.column.setSpacing(4)
+
+
+class Label(QLabel):
+    def __init__(self, text: str = "", pixels: int = 12, bold: bool = False, tone: str = "", wrap: bool = False):
+        super().__init__(text)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setFont(font(pixels, bold))
+        self.setProperty("tone", tone)
+        self.setWordWrap(wrap)
+        if wrap:  # One long word must not widen the window.
+            self.setMinimumWidth(1)
+
+
+class Link(QPushButton):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+
+class Painted(QWidget):
+    """A widget that draws itself, and explains what is under the pointer."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+
+    def draw(self, painter: QPainter) -> None:
+        raise NotImplementedError
+
+    def explain(self, position: QPointF) -> str:
+        return self.accessibleDescription()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.draw(painter)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            QToolTip.showText(event.globalPos(), tooltip(self.explain(QPointF(event.pos()))), self)
+            return True
+        return super().event(event)
+
+
+class Line(Painted):
+    """One line of quiet text. It changes without a new layout, and a tooltip has whatever doesn't fit."""
+
+    def __init__(self, name: str, align: Qt.AlignmentFlag = LEFT) -> None:
+        super().__init__(name)
+        self.text = ""
+        self._align = align
+        self.setFixedHeight(17)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def display(self, text: str) -> None:
+        if text != self.text:
+            self.text = text
+            self.setAccessibleDescription(text)
+            self.update()
+
+    def draw(self, painter: QPainter) -> None:
+        draw_text(painter, QRectF(self.rect()), self.text, font(11), current_theme().muted, self._align)

@@ -1,0 +1,101 @@
+"""The main window: the controls on the left, and a tab for each engine's answer."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QMainWindow,
+    QMessageBox,
+    QScrollArea,
+    QTabWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from memsim.estimate import Estimate
+from memsim_qt.controls.engines import ENGINE_TITLES
+from memsim_qt.controls.sidebar import Sidebar
+from memsim_qt.document import Document
+from memsim_qt.plots.card import PlotCard
+from memsim_qt.theme import font
+from memsim_qt.views.command import CommandCard
+from memsim_qt.views.memory import MemoryCard
+from memsim_qt.views.summary import SummaryCard
+
+SIZE = QSize(1366, 800)
+FRAME = QSize(0, 40)  # Room for the title bar.
+
+
+class Page(QWidget):
+    """One engine's answer, read from top to bottom."""
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.summary = SummaryCard()
+        self.memory = MemoryCard()
+        self.plots = PlotCard(document)
+        self.command = CommandCard()
+        self._cards = (self.summary, self.memory, self.plots, self.command)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 8, 0, 0)
+        column.setSpacing(8)
+        for card in self._cards:
+            column.addWidget(card, 1 if card is self.plots else 0)
+
+    def display(self, now: Estimate) -> None:
+        for card in self._cards:
+            card.display(now)
+
+
+class Window(QMainWindow):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.sidebar = Sidebar(document)
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Engine")
+        self.tabs.tabBar().setFont(font(14, bold=True))
+        for title in ENGINE_TITLES.values():
+            holder = QScrollArea(widgetResizable=True)
+            holder.setFrameShape(QFrame.Shape.NoFrame)
+            holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            self.tabs.addTab(holder, title)
+        answer = QVBoxLayout()
+        answer.setContentsMargins(12, 4, 12, 10)
+        answer.addWidget(self.tabs)
+        self.setCentralWidget(central := QWidget())
+        row = QHBoxLayout(central)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.addWidget(self.sidebar)
+        row.addLayout(answer)
+        self.setWindowTitle("MemSim")
+        self.setMinimumSize(1024, 480)
+        self.resize(SIZE.boundedTo(self.screen().availableSize() - FRAME))
+        self._display(document.estimate)
+        central.setFocus()  # No control starts out looking chosen.
+        document.changed.connect(self._display)
+        self.tabs.currentChanged.connect(self._select_tab)
+
+    @property
+    def page(self) -> Page:
+        """The current tab's page, which is built when it is first wanted."""
+        holder = self.tabs.currentWidget()
+        assert isinstance(holder, QScrollArea)
+        if not isinstance(page := holder.widget(), Page):
+            holder.setWidget(page := Page(self.document))
+        return page
+
+    def report(self, title: str, message: str) -> None:
+        box = QMessageBox(QMessageBox.Icon.Warning, title, message, parent=self)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
+
+    def _select_tab(self, index: int) -> None:
+        self.document.select_engine(list(ENGINE_TITLES)[index])
+
+    def _display(self, now: Estimate) -> None:
+        self.tabs.setCurrentIndex(list(ENGINE_TITLES).index(now.scenario.engine.name))
+        self.sidebar.display(now)
+        self.page.display(now)
