@@ -17,7 +17,8 @@ _DRIVER_MIB = (
     (7.5, 368, 5.5),  # Turing.
     (0.0, 100, 4.0),
 )
-_OTHER_CONTEXT_MIB = {"rocm": 200, "sycl": 200, "vulkan": 50}
+# Round guesses: the share of other runtimes than CUDA, of a desktop, and of an idle system.
+_VULKAN_CONTEXT_MIB, _OTHER_CONTEXT_MIB = 50, 200
 _DESKTOP_MIB = {"linux": 300, "windows": 600, "macos": 300}
 _SYSTEM_MIB = {"linux": 1536, "windows": 4096, "macos": 3072}
 _KERNEL_SHARE = 0.02  # The kernel's record of every page.
@@ -71,12 +72,22 @@ def ram_budget(machine: Machine) -> Budget:
     return Budget(capacity, min(system, capacity // 4))  # A system that is short of RAM makes do with less.
 
 
+def context_bytes(gpu: Gpu, backend: str) -> int:
+    """The VRAM that a process takes merely by opening the GPU."""
+    if gpu.vendor == "Apple":
+        return 0
+    if gpu.vendor == "NVIDIA" and backend != "vulkan":
+        # CUDA keeps a stack for every thread that the chip can run. The listed bandwidth stands for the chip's size.
+        return min(max(round(find_gpu(gpu.id).bandwidth_gb_s / 3), 100), 540) * MIB
+    return (_VULKAN_CONTEXT_MIB if backend == "vulkan" else _OTHER_CONTEXT_MIB) * MIB
+
+
 def _gpu_budget(machine: Machine, gpu: Gpu, backend: str, first: bool) -> Budget:
     capacity = _working_set_limit(machine) if gpu.unified else gpu.memory_mib * MIB
     if gpu.free_mib is not None:
         free = gpu.free_mib * MIB
         return Budget(max(capacity, free), max(capacity - free, 0))
-    reserved = _context_mib(gpu, backend) * MIB
+    reserved = context_bytes(gpu, backend)
     if not gpu.unified:
         reserved += capacity - cuda_total(gpu)
         if first and _drives_a_screen(gpu, machine.system):
@@ -84,20 +95,11 @@ def _gpu_budget(machine: Machine, gpu: Gpu, backend: str, first: bool) -> Budget
     return Budget(capacity, min(reserved, capacity))
 
 
-def _context_mib(gpu: Gpu, backend: str) -> int:
-    if gpu.vendor == "Apple":
-        return 0
-    if gpu.vendor == "NVIDIA" and backend != "vulkan":
-        # CUDA keeps a stack for every thread that the chip can run. The listed bandwidth stands for the chip's size.
-        return min(max(round(find_gpu(gpu.id).bandwidth_gb_s / 3), 100), 540)
-    return _OTHER_CONTEXT_MIB.get(backend, _OTHER_CONTEXT_MIB["rocm"])
-
-
 def _drives_a_screen(gpu: Gpu, system: str) -> bool:
     name = find_gpu(gpu.id).name
     if "Laptop" in name:
         return system == "windows"  # The integrated GPU draws the screen, but Windows holds its share back anyway.
-    return "Server" not in name and "Instinct" not in name and any(x in name for x in ("RTX", "GTX", "Radeon", "Arc"))
+    return "Server" not in name and name.startswith(("RTX", "GTX", "Radeon", "Arc"))
 
 
 def _working_set_limit(machine: Machine) -> int:

@@ -44,6 +44,7 @@ class Ollama(Settings):
     num_ctx: Tokens | None = Field(None, description="num_ctx: the context of each request")
     num_parallel: int = Field(1, ge=1, le=256, description="OLLAMA_NUM_PARALLEL: requests served at once")
     num_gpu: LayerCount | None = Field(None, description="num_gpu: layers on the GPU")
+    num_batch: int | None = Field(None, ge=1, le=65536, description="num_batch: prompt tokens computed at once")
     kv_cache_type: Annotated[str, one_of("cache type", OLLAMA_CACHE_TYPES)] = Field(
         "f16", description="OLLAMA_KV_CACHE_TYPE: how the KV cache is stored"
     )

@@ -1,0 +1,64 @@
+"""What to type. The server reads variables when it starts; a model's own options go in a Modelfile."""
+
+from collections.abc import Mapping
+
+from memsim.engines.shell import command_line, quote
+from memsim.scenario import Ollama, Scenario
+
+PLACEHOLDER = "MODEL_TAG"
+_COPY = "memsim"  # The name of the model with its options set. It shares the weights of the original.
+_MODELFILE = "memsim.Modelfile"
+_START_S = 5  # The server lists its GPUs before it answers.
+
+
+def server_variables(options: Ollama, needs_vulkan_switch: bool) -> dict[str, object]:
+    """envconfig/config.go. Only those that differ from the default."""
+    variables = {
+        "OLLAMA_NUM_PARALLEL": options.num_parallel if options.num_parallel > 1 else None,
+        "OLLAMA_FLASH_ATTENTION": None if options.flash_attention is None else int(options.flash_attention),
+        "OLLAMA_KV_CACHE_TYPE": None if options.kv_cache_type == "f16" else options.kv_cache_type,
+        "OLLAMA_VULKAN": 1 if needs_vulkan_switch else None,
+    }
+    return {name: value for name, value in variables.items() if value is not None}
+
+
+def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, object]) -> str:
+    system, tag = scenario.machine.system, _tag(scenario)
+    if parameters := _parameters(scenario, options):
+        steps = [
+            _write_modelfile([f"FROM {tag}", *parameters], system),
+            f"ollama create {_COPY} -f {_MODELFILE}",
+            f"ollama run {_COPY}",
+        ]
+    else:
+        steps = [command_line(("ollama", "run", tag), system)]
+    if variables:
+        steps.insert(0, _start_server(variables, system))
+    return ("; " if system == "windows" else " && ").join(steps)
+
+
+def _tag(scenario: Scenario) -> str:
+    tags = (each.name for each in scenario.model.downloads if each.kind == "ollama" and each.quant == scenario.quant)
+    return next(tags, PLACEHOLDER)
+
+
+def _parameters(scenario: Scenario, options: Ollama) -> list[str]:
+    parameters = {
+        "num_ctx": options.num_ctx,
+        "num_gpu": len(scenario.model.layers) + 1 if options.num_gpu == "all" else options.num_gpu,
+        "num_batch": options.num_batch,
+        "use_mmap": options.use_mmap,
+    }
+    return [f"PARAMETER {name} {str(value).lower()}" for name, value in parameters.items() if value is not None]
+
+
+def _write_modelfile(lines: list[str], system: str) -> str:
+    if system == "windows":
+        return f"Set-Content {_MODELFILE} " + ",".join(quote(line, system) for line in lines)
+    return command_line(("printf", r"%s\n", *lines), system) + f" > {_MODELFILE}"
+
+
+def _start_server(variables: Mapping[str, object], system: str) -> str:
+    if system == "windows":
+        return command_line(("Start-Process", "ollama", "serve"), system, variables) + f"; Start-Sleep {_START_S}"
+    return command_line(("ollama", "serve"), system, variables) + f" & sleep {_START_S}"

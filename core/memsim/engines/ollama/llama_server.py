@@ -1,0 +1,108 @@
+"""From 0.30, Ollama starts llama-server with a fixed context and lets --fit place the layers (llm/llama_server.go)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from memsim.engines.llamacpp.context import Context
+from memsim.engines.llamacpp.fit import fit
+from memsim.engines.llamacpp.host_caches import host_caches
+from memsim.engines.llamacpp.load import Buffers, Load, load_of
+from memsim.engines.llamacpp.memory import lay_out, projector_buffers
+from memsim.engines.llamacpp.notes import model_notes
+from memsim.engines.llamacpp.plan import Plan, Spill, split_layers
+from memsim.engines.llamacpp.releases import find_release
+from memsim.engines.ollama.cards import Card
+from memsim.engines.ollama.request import CONTEXT_TIERS, Launch, Request
+from memsim.engines.ollama.scheduler import choose_batch, choose_cards, rough_size, why_unmapped
+from memsim.layout import HOST
+from memsim.scenario import LlamaServer
+from memsim.units import GIB, MIB, format_tokens, round_up
+
+_DEFAULTS = LlamaServer()  # Of the flags that Ollama leaves out.
+_PROJECTOR_HEADROOM = GIB
+
+
+class _ProjectorInRam(Load):
+    """--no-mmproj-offload."""
+
+    def buffers(self, plan: Plan, device: int, may_pipeline: bool = True) -> Buffers:
+        text = super().buffers(plan, device, may_pipeline)
+        return Buffers(*map(sum, zip(text, projector_buffers(self), strict=True))) if device == HOST else text
+
+
+_with_projector_in_ram = lru_cache(maxsize=64)(_ProjectorInRam)
+
+
+def launch_llama_server(request: Request) -> Launch:
+    """Out of memory, Ollama tries once more with the next lower default context (server/sched.go)."""
+    launch = _launch(request)
+    lower = next((tokens for _, tokens in CONTEXT_TIERS if tokens < request.num_ctx), None)
+    if not _out_of_memory(launch) or request.options.num_ctx or lower is None:
+        return launch
+    retry = _launch(replace(request, num_ctx=lower))
+    first, second = format_tokens(request.num_ctx), format_tokens(lower)
+    return replace(retry, notes=(f"A load with num_ctx {first} fails, so Ollama retries with {second}.", *retry.notes))
+
+
+def _launch(request: Request) -> Launch:
+    """The projector stays in RAM beside a model that is partly there by num_gpu, or if the GPUs lack room for it."""
+    size, projector = rough_size(request), request.scenario.weights.vision_bytes
+    cards = choose_cards(request, size)
+    has_room = bool(cards) and all(card.free >= projector + _PROJECTOR_HEADROOM for card in cards)
+    if projector and has_room and not request.partial_by_hand:
+        launch = _start(request, cards, size, projector_on_gpu=True)
+        if not _out_of_memory(launch):
+            return launch
+    return _start(request, cards, size, projector_on_gpu=False)
+
+
+def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu: bool) -> Launch:
+    scenario, options, weights = request.scenario, request.options, request.scenario.weights
+    context = Context(
+        release=find_release(request.release.llama_cpp),
+        backend=cards[0].library if cards else "cpu",
+        tokens=request.tokens,
+        slots=request.parallel,
+        ubatch_size=options.num_batch or choose_batch(request, cards, size),
+        key_type=options.kv_cache_type,
+        value_type=options.kv_cache_type,
+        flash_attention=options.flash_attention is not False,
+    )
+    free = {card.number: card.usable for card in cards}
+    text = load_of(scenario.model, weights, context, tuple(free))
+    plan = split_layers(text.layers, text.layers if request.num_gpu is None else request.num_gpu, free)
+    targets = _targets(text, free, projector_on_gpu)
+    _, plan = fit(text, plan, targets, may_shorten=False, may_move=request.num_gpu is None)
+
+    in_ram = weights.vision_bytes and not projector_on_gpu
+    load = _with_projector_in_ram(scenario.model, weights, context, text.gpus) if in_ram else text
+    unmapped = why_unmapped(request, cards, size)
+    caches = host_caches(load, scenario.workload, _DEFAULTS.cache_ram, _DEFAULTS.ctx_checkpoints).working
+    layout = lay_out(scenario.machine, load, plan, mmap=not unmapped, projector=projector_on_gpu, host_caches=caches)
+    sizes = _logged_sizes(text, plan, mapped=not unmapped)
+    return Launch(request, load, plan, layout, *sizes, context.micro_batch, unmapped, notes=tuple(model_notes(load)))
+
+
+def _targets(load: Load, free: dict[int, int], projector_on_gpu: bool) -> dict[int, int]:
+    """LLAMA_ARG_FIT_TARGET holds for every GPU, and comes on top of what llama-server itself leaves a projector."""
+    if not projector_on_gpu:
+        return {gpu: room - _DEFAULTS.fit_target * MIB for gpu, room in free.items()}
+    margin = round_up(load.weights.vision_bytes + _PROJECTOR_HEADROOM, MIB)
+    targets = {gpu: room - margin for gpu, room in free.items()}
+    targets[load.gpus[0]] -= projector_buffers(load).total * load.context.release.fits_projector
+    return targets
+
+
+def _logged_sizes(load: Load, plan: Plan, mapped: bool) -> tuple[int, int]:
+    """Ollama adds up the buffers in the log. After a full offload it leaves out the host's."""
+    vram = sum(load.buffers(plan, gpu).total for gpu in load.gpus)
+    if all(run.device != HOST and run.spill is Spill.NOTHING for run in plan):
+        return vram, vram
+    # Mapped weights count for no more than the file, which holds a tied output layer once.
+    second_copy = load.weights.tied_bytes if mapped and plan[-1].device != HOST else 0
+    return vram + load.buffers(plan, HOST).total - second_copy, vram
+
+
+def _out_of_memory(launch: Launch) -> bool:
+    return any(device.used > device.capacity for device in (*launch.layout.gpus, launch.layout.ram))
