@@ -19,16 +19,20 @@ from memsim.models.stored import model_to_json
 from tools.model_names import Row, checkpoint_quant, display_names, downloads_of, rank
 
 _TOLERANCE = 0.005
-# What the index holds for every variant; anything else only where it differs from the row's first.
-_OWN_FIELDS = ("id", "name", "context_length", "native_quant", "native_types", "downloads", "caveat")
+# How the fields begin that the index holds for every variant; it holds others only where they differ.
+_OWN_FIELDS = ("id", "name", "context_length", "downloads", "caveat", "native_")
 
-# Where a borrowed or trimmed config is not true of the model. Recalled from the models' own pages.
+# Where a borrowed or trimmed config is not true of the model. These figures are recalled.
+_EXPERTS_ONLY = ((Role.ATTENTION, "BF16"), (Role.FEED_FORWARD, "BF16"))
 _CORRECTIONS: dict[str, dict[str, Any]] = {
+    "meta-llama/Llama-3.1-405B-Instruct-FP8": {"native_types": ((Role.ATTENTION, "BF16"),)},
+    "meta-llama/Llama-4-Maverick-17B-128E-Instruct-FP8": {"native_types": _EXPERTS_ONLY},
     "mistralai/Mistral-Small-4-119B-2603": {"native_quant": "FP8"},
     "moonshotai/Kimi-K2-Thinking": {
         "context_length": 262144,
         "native_quant": "GPTQ",
-        "native_types": ((Role.ATTENTION, "BF16"), (Role.FEED_FORWARD, "BF16")),
+        "native_group_size": 32,
+        "native_types": _EXPERTS_ONLY,
     },
     "Qwen/Qwen2.5-32B-Instruct": {"context_length": 32768},
     "Qwen/Qwen2.5-Coder-32B-Instruct": {"context_length": 32768},
@@ -45,7 +49,7 @@ def read_model(facts: Path, row: Row) -> Model:
     model = read_config(json.loads((facts / row["file"]).read_bytes()), row["model"])
     named = checkpoint_quant(model.id)
     if named and named != model.native_quant:  # The config is silent, or is that of a sibling in another format.
-        model = replace(model, native_quant=named, native_types=())
+        model = replace(model, native_quant=named, native_types=(), native_group_size=Model.native_group_size)
     model = replace(model, **_CORRECTIONS.get(model.id, {}))
     if row["text_params"]:
         counted = int(row["text_params"])
@@ -66,7 +70,7 @@ def attention_kind(model: Model) -> str:
 
 
 def shape_of(model: Model) -> dict[str, Any]:
-    return {key: value for key, value in model_to_json(model).items() if key not in _OWN_FIELDS}
+    return {key: value for key, value in model_to_json(model).items() if not key.startswith(_OWN_FIELDS)}
 
 
 def variant_of(model: Model, lead: Model, row: Row) -> dict[str, Any]:

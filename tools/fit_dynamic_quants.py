@@ -15,22 +15,10 @@ from memsim.models.weights import assemble
 from tools.build_models import write
 from tools.published_sizes import Published, read_published, summary
 
-_LADDER = [
-    "IQ1_S",
-    "IQ1_M",
-    "IQ2_XXS",
-    "IQ2_XS",
-    "IQ2_S",
-    "Q2_K",
-    "IQ3_XXS",
-    "IQ3_S",
-    "IQ4_XS",
-    "Q4_K",
-    "Q5_K",
-    "Q6_K",
-    "Q8_0",
-    "BF16",
-]
+_LADDER = (
+    *("IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S", "Q2_K", "IQ3_XXS", "IQ3_S"),
+    *("IQ4_XS", "Q4_K", "Q5_K", "Q6_K", "Q8_0", "BF16"),
+)
 _COST_OF_A_MOVE = 0.004  # The relative error that one rung must win back, on a single file.
 
 # The bulk type, the down type, and the type of everything sensitive.

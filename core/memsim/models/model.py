@@ -127,6 +127,7 @@ class Model:
     vision_params: int = 0
     native_quant: str = "BF16"  # The format of the checkpoint that `id` names.
     native_types: tuple[tuple[Role, str], ...] = ()  # Where that checkpoint departs from its format's usual types.
+    native_group_size: int = 128  # In that checkpoint, the INT4 values that share a scale.
     downloads: tuple[Download, ...] = ()
     caveat: str | None = None  # One sentence, if part of this description is a guess.
 
@@ -141,7 +142,9 @@ class Model:
 
     @cached_property
     def active_params(self) -> int:
-        return self.params - sum(layer.params - layer.active_params for layer in self.layers)
+        """As model cards count them: without the unused experts, or lookup tables beyond the token embedding."""
+        tables = sum(tensor.params for tensor in self.inputs[1:])
+        return self.params - tables - sum(layer.params - layer.active_params for layer in self.layers)
 
     @cached_property
     def has_experts(self) -> bool:

@@ -9,23 +9,23 @@ from memsim.models.checkpoint_storage import store_as_checkpoint
 from memsim.models.gguf_storage import store_as_gguf
 from memsim.models.model import Model, Role
 from memsim.models.publisher_mixes import find_mix
-from memsim.models.tensor_types import value_bytes
+from memsim.models.tensor_types import CHECKPOINT_QUANTS, value_bytes
 from memsim.models.weights import StoredLayer, Weights, assemble
 from memsim.units import GIB
 
-# Largest first. F16 and FP16 are one format, which each kind of engine spells its own way, so both lists take both.
+# Largest first, for a typical model.
+# F16 and FP16 are one format, which each kind of engine spells its own way, so both lists take both.
 GGUF_QUANTS: tuple[str, ...] = (
     *("F16", "FP16", "BF16", "UD-Q8_K_XL", "Q8_0"),
-    *("UD-Q6_K_XL", "Q6_K_L", "UD-Q6_K", "Q6_K", "UD-Q6_K_S"),
-    *("Q5_1", "Q5_K_L", "UD-Q5_K_XL", "UD-Q5_K_M", "Q5_K_M", "UD-Q5_K_S", "Q5_K_S", "Q5_0"),
-    *("Q4_1", "Q4_K_L", "UD-Q4_K_XL", "UD-Q4_K_M", "Q4_K_M", "UD-Q4_K_S", "UD-Q4_K_L", "Q4_K_S"),
-    *("IQ4_NL", "Q4_0", "MXFP4", "UD-IQ4_NL_XL", "IQ4_XS", "UD-IQ4_NL", "UD-IQ4_XS"),
-    *("Q3_K_XL", "Q3_K_L", "UD-Q3_K_XL", "Q3_K_M", "UD-Q3_K_M", "IQ3_M", "UD-Q3_K_S", "IQ3_S", "Q3_K_S"),
-    *("IQ3_XS", "UD-IQ3_S", "UD-IQ3_XXS", "IQ3_XXS"),
-    *("Q2_K_L", "UD-Q2_K_XL", "Q2_K", "Q2_K_S", "UD-IQ2_M", "IQ2_M", "IQ2_S", "UD-IQ2_XXS", "IQ2_XS", "IQ2_XXS"),
-    *("UD-IQ1_M", "UD-IQ1_S", "UD-TQ1_0", "IQ1_M", "IQ1_S"),
+    *("UD-Q6_K_XL", "UD-Q6_K", "UD-Q6_K_S", "Q6_K_L", "Q6_K"),
+    *("Q5_1", "UD-Q5_K_XL", "UD-Q5_K_M", "Q5_K_L", "UD-Q5_K_S", "Q5_K_M", "Q5_K_S", "Q5_0"),
+    *("Q4_K_L", "Q4_1", "UD-Q4_K_XL", "UD-Q4_K_M", "Q4_K_M", "UD-Q4_K_S", "UD-Q4_K_L", "IQ4_NL", "Q4_K_S", "Q4_0"),
+    *("UD-IQ4_NL_XL", "MXFP4", "Q3_K_XL", "IQ4_XS", "Q3_K_L", "UD-IQ4_NL", "UD-IQ4_XS"),
+    *("UD-Q3_K_XL", "Q3_K_M", "UD-Q3_K_M", "IQ3_M", "IQ3_S", "Q3_K_S", "UD-Q3_K_S", "IQ3_XS", "Q2_K_L"),
+    *("UD-IQ3_S", "UD-IQ3_XXS", "IQ3_XXS", "UD-Q2_K_XL", "Q2_K", "UD-IQ2_M", "Q2_K_S", "IQ2_M", "IQ2_S"),
+    *("UD-IQ2_XXS", "IQ2_XS", "UD-IQ1_M", "IQ2_XXS", "UD-IQ1_S", "UD-TQ1_0", "IQ1_M", "IQ1_S"),
 )
-VLLM_QUANTS: tuple[str, ...] = ("BF16", "FP16", "F16", "FP8", "INT8", "NVFP4", "MXFP4", "AWQ", "GPTQ")
+VLLM_QUANTS: tuple[str, ...] = CHECKPOINT_QUANTS
 
 CACHE_BYTES: dict[str, float] = {
     name: value_bytes(name.upper()) for name in ("f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl")
@@ -33,7 +33,9 @@ CACHE_BYTES: dict[str, float] = {
 
 _SPELLINGS = {name: name for name in GGUF_QUANTS + VLLM_QUANTS} | {"MXFP4_MOE": "MXFP4", "W4A16": "GPTQ"}
 _COMMON = ("F16", "Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "Q4_0", "IQ4_XS", "Q3_K_M", "IQ3_XXS", "Q2_K", "IQ2_XXS")
-_NEAREST_GGUF = {"FP16": "F16", "FP8": "Q8_0", "INT8": "Q8_0", "NVFP4": "Q4_K_M", "AWQ": "Q4_K_M", "GPTQ": "Q4_K_M"}
+_NEAREST_GGUF = {"FP16": "F16", "FP8": "Q8_0", "INT8": "Q8_0"}
+_EIGHT_BITS = ("FP8", "INT8")
+_FOUR_BITS = ("AWQ", "GPTQ", "NVFP4")
 
 
 def find_quant(name: str) -> str:
@@ -60,14 +62,14 @@ def default_quant(model: Model, gguf: bool) -> str:
 def nearest_quant(model: Model, quant: str, gguf: bool) -> str:
     """The format nearest to `quant` that this kind of engine loads: `quant` itself, if it does."""
     if gguf:
-        nearest = _NEAREST_GGUF.get(quant, quant)
-        return default_quant(model, gguf) if nearest == "Q4_K_M" != quant else nearest
-    if quant in VLLM_QUANTS and (quant != "MXFP4" or model.native_quant == quant):
+        # The default has 4 bits, and is also the GGUF of any checkpoint whose experts are in MXFP4.
+        is_usual = quant in _FOUR_BITS or (quant == model.native_quant and default_quant(model, gguf) == "MXFP4")
+        return default_quant(model, gguf) if is_usual else _NEAREST_GGUF.get(quant, quant)
+    if quant in VLLM_QUANTS and quant != "MXFP4":
         return "FP16" if quant == "F16" else quant
-    if model.native_quant == "MXFP4":  # Every GGUF of it has these same experts.
+    if default_quant(model, gguf=True) == "MXFP4":
         return model.native_quant
-    eight_bits = GGUF_QUANTS.index(quant) < GGUF_QUANTS.index("Q5_1")
-    formats = ("FP8", "INT8") if eight_bits else ("AWQ", "GPTQ", "NVFP4")
+    formats = _EIGHT_BITS if GGUF_QUANTS.index(quant) <= GGUF_QUANTS.index("Q6_K") else _FOUR_BITS
     published = (model.native_quant, *(each.quant for each in model.downloads))
     return next((each for each in published if each in formats), formats[0])
 

@@ -10,8 +10,7 @@ from typing import Any, TypeVar
 
 from memsim.errors import InputError
 from memsim.models.model import Attention, Download, Experts, Layer, Model, Recurrent, Role, Tensor
-from memsim.models.quants import VLLM_QUANTS
-from memsim.models.tensor_types import CHECKPOINT_TYPES
+from memsim.models.tensor_types import CHECKPOINT_QUANTS, CHECKPOINT_TYPES
 
 _Part = TypeVar("_Part", Attention, Download, Experts, Layer, Model, Recurrent)
 _LAYER_PARTS: dict[str, type[Any]] = {"attention": Attention, "recurrent": Recurrent, "experts": Experts}
@@ -68,7 +67,7 @@ def _read_model(data: dict[str, Any]) -> Model:
         native_types=tuple((Role(role), kind) for role, kind in data.get("native_types", {}).items()),
         downloads=tuple(_build(Download, download) for download in data.get("downloads", ())),
     )
-    _require(model.native_quant in VLLM_QUANTS, f"native_quant must be one of {', '.join(VLLM_QUANTS)}")
+    _require(model.native_quant in CHECKPOINT_QUANTS, f"native_quant must be one of {', '.join(CHECKPOINT_QUANTS)}")
     _require(all(kind in CHECKPOINT_TYPES for _, kind in model.native_types), "native_types has an unknown type")
     _require(model.params <= _MOST_VALUES, "it has more parameters than any real model")
     return model
@@ -105,7 +104,8 @@ def _build(kind: type[_Part], data: Mapping[str, Any], **nested: object) -> _Par
             # Only what a model may lack can be 0.
             least = 0 if declared[key].default == 0 or key.endswith("_values") else 1
             in_range = type(value) is not int or least <= value <= _MOST_VALUES
-            _require(isinstance(value, wanted) and in_range, f"{key} can't be {reprlib.repr(value)}")
+            is_wanted = isinstance(value, wanted) and isinstance(value, bool) == (wanted is bool)
+            _require(is_wanted and in_range, f"{key} can't be {reprlib.repr(value)}")
     return kind(**{**data, **nested})
 
 

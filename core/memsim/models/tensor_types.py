@@ -30,6 +30,8 @@ GGML_TYPES = {
     "IQ1_S": (256, 50),
 }
 
+CHECKPOINT_QUANTS = ("BF16", "FP16", "F16", "FP8", "INT8", "NVFP4", "MXFP4", "AWQ", "GPTQ")
+
 # Bits of a value; values that share a scale (None: a whole row); bits of that scale.
 CHECKPOINT_TYPES: dict[str, tuple[int, int | None, int]] = {
     "BF16": (16, None, 0),
@@ -52,8 +54,10 @@ def ggml_bytes(tensor: Tensor, ggml_type: str) -> int:
     return tensor.params // values * size
 
 
-def checkpoint_bytes(tensor: Tensor, checkpoint_type: str, zero_points: bool = False) -> int:
+def checkpoint_bytes(tensor: Tensor, checkpoint_type: str, int4_group: int | None, zero_points: bool) -> int:
     bits, group, scale_bits = CHECKPOINT_TYPES[checkpoint_type]
+    if checkpoint_type == "INT4":
+        group = int4_group or group
     row = tensor.shape[0]
     groups = tensor.params // row * ceil_div(row, group or row)
     zero_bits = bits if zero_points and group else 0

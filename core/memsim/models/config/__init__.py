@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memsim.errors import InputError
-from memsim.models.config.checkpoint import native_quant, native_types, vision_params
+from memsim.models.config.checkpoint import native_group_size, native_quant, native_types, vision_params
 from memsim.models.config.extras import lookup_tables
 from memsim.models.config.families import Family, find_family
 from memsim.models.config.fields import MOST_ROWS, Fields
@@ -39,6 +39,7 @@ def read_config(config: Mapping[str, Any], model_id: str) -> Model:
         vision_params=vision_params(fields),
         native_quant=native_quant(fields),
         native_types=native_types(fields),
+        native_group_size=native_group_size(fields),
         caveat=family.caveat,
     )
     if (params := model.params + model.vision_params) > _MOST_PARAMS:
@@ -58,10 +59,16 @@ def _text_config(config: object) -> tuple[Fields, Family]:
 
 
 def _outputs(config: Fields, family: Family, tied: bool) -> list[Tensor]:
-    tensors = norm("output_norm", config.width, biased="norm" in family.biased)
+    tensors = norm(family.output_norm, config.width, biased="norm" in family.biased)
     if not tied:
         tensors += linear("output", config.width, config.vocabulary, role=Role.OUTPUT, biased="output" in family.biased)
-    if config.section("rope_scaling", "rope_parameters").text("rope_type") == "llama3":
-        head_dim = config.count("head_dim", default=config.width // config.heads)
-        tensors += small("rope_freqs.weight", max(1, head_dim // 2))
-    return tensors
+    return tensors + _rope_factors(config)
+
+
+def _rope_factors(config: Fields) -> list[Tensor]:
+    """The converter works out these kinds of RoPE scaling, and stores them as a tensor."""
+    rope = config.section("rope_scaling", "rope_parameters")
+    if not {rope.text("rope_type"), rope.section("full_attention").text("rope_type")} & {"llama3", "proportional"}:
+        return []
+    head_dim = config.count("global_head_dim", "head_dim", default=config.width // config.heads)
+    return small("rope_freqs.weight", max(1, head_dim // 2))

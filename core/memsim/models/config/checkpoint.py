@@ -1,6 +1,6 @@
 """What a config says of its checkpoint beyond the text model's shape: its format, and its vision tower."""
 
-from memsim.models.config.fields import MOST_LAYERS, Fields
+from memsim.models.config.fields import MOST_LAYERS, MOST_WIDTH, Fields
 from memsim.models.model import Role
 
 _MODULES = {
@@ -12,9 +12,7 @@ _MODULES = {
 def native_quant(config: Fields) -> str:
     scheme = config.section("quantization_config")
     method = " ".join(scheme.text(key) for key in ("quant_method", "quant_algo", "format")).upper()
-    groups = scheme.section("config_groups")
-    weights = [scheme, *(groups.section(name).section("weights") for name in groups.values)]
-    bits, kind = min((each.count("num_bits", "bits", default=16), each.text("type")) for each in weights)
+    bits, kind = _bits(_narrowest(scheme)), _narrowest(scheme).text("type")
     if named := next((quant for quant in ("MXFP4", "NVFP4", "FP8", "AWQ") if quant in method), None):
         return named
     if bits <= 4 or scheme.flag("load_in_4bit"):
@@ -22,6 +20,23 @@ def native_quant(config: Fields) -> str:
     if bits <= 8 or scheme.flag("load_in_8bit"):
         return "FP8" if kind == "float" else "INT8"
     return "FP16" if config.text("torch_dtype", "dtype") == "float16" else "BF16"
+
+
+def native_group_size(config: Fields) -> int:
+    weights = _narrowest(config.section("quantization_config"))
+    if weights.values.get("group_size") == -1:  # One scale for a whole row.
+        return MOST_WIDTH
+    return weights.count("group_size", default=128)
+
+
+def _narrowest(scheme: Fields) -> Fields:
+    """The settings of the weights with fewest bits, where a checkpoint mixes several."""
+    groups = scheme.section("config_groups")
+    return min([scheme, *(groups.section(name).section("weights") for name in groups.values)], key=_bits)
+
+
+def _bits(weights: Fields) -> int:
+    return weights.count("num_bits", "bits", default=16)
 
 
 def native_types(config: Fields) -> tuple[tuple[Role, str], ...]:
@@ -47,4 +62,5 @@ def vision_params(config: Fields) -> int:
     width = tower.count("vt_hidden_size", "hidden_size", default=0)
     hidden = tower.count("vt_intermediate_size", "intermediate_size", default=4 * width)
     merged = width * tower.count("spatial_merge_size", "merge_size", default=1, most=16) ** 2
-    return depth * (4 * width * width + 2 * width * hidden) + merged * (merged + config.width)
+    matrices = 3 if tower.text("hidden_act") == "silu" else 2  # SiLU comes with a gate.
+    return depth * (4 * width * width + matrices * width * hidden) + merged * (merged + config.width)

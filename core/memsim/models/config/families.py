@@ -13,6 +13,7 @@ class Family:
     expert_architecture: str | None = None  # If llama.cpp has another name for the variant with experts.
     defaults: Mapping[str, object] = field(default_factory=dict)
     norms: tuple[str, ...] = ("attn_norm", "ffn_norm")
+    output_norm: str = "output_norm"
     head_norms: bool = False  # Queries and keys are normalised.
     biased: tuple[str, ...] = ()  # Of "qkv", "attn_output", "ffn", "experts", "norm" and "output".
     attention_gate: str | None = None  # "query" (a second half of that matrix), "head" or "value".
@@ -62,7 +63,7 @@ _GEMMA4 = Family(
     dense_beside_experts=True,
 )
 _PHI2 = Family("phi2", norms=("attn_norm",), biased=("qkv", "attn_output", "ffn", "norm", "output"), gated=False)
-_LFM2 = Family("lfm2", "lfm2moe", defaults=_TIED, head_norms=True, router_bias=True)
+_LFM2 = Family("lfm2", "lfm2moe", defaults=_TIED, output_norm="token_embd_norm", head_norms=True, router_bias=True)
 
 # By `model_type`, less any "_text" or "_moe".
 FAMILIES: Mapping[str, Family] = {
