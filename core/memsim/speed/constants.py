@@ -1,0 +1,82 @@
+"""The fitted constants of the speed model. `python -m tools.speed_fit` writes their values."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from memsim_data import read_json
+
+EVERYWHERE = "all"
+
+
+@dataclass(frozen=True, slots=True)
+class Constants:
+    """An efficiency is a share of the hardware's peak. Ops run at the peak of the vector units."""
+
+    # Weights
+    bandwidth_efficiency: float
+    matrix_efficiency: float
+    unpack_ops: float  # To dequantise one weight.
+    token_ops: float  # For one weight and one token, in a batch too small for the matrix units.
+    idle_tokens: float  # The part of a matrix kernel's tile that does no useful work.
+    overlap: float  # Reading and arithmetic combine as this norm: 1 would add them, infinity take the larger.
+    expert_evenness: float  # The shape of the gamma distribution of the experts' popularity.
+    activation_bytes: float  # Memory traffic between a layer's matrices, for each token and unit of width.
+    # Attention and recurrent state
+    cache_efficiency: float
+    cache_unpack_ops: float  # To dequantise one cached value.
+    decode_attention_ops: float  # For each multiplication or addition, with one query a sequence.
+    prompt_attention_efficiency: float
+    score_bytes: float  # Memory traffic for each attention score without flash attention.
+    state_bytes: float  # Memory traffic for each value of a recurrent state, in one step.
+    scan_ops: float  # For each value of a recurrent state and token of a prompt.
+    # Fixed costs
+    kernel_s: float  # To start and drain the kernel that uses one tensor.
+    routing_kernels: float  # Extra kernels in a layer with experts.
+    recurrent_kernels: float
+    eager_kernel_s: float  # For Python to launch one kernel without CUDA graphs.
+    step_s: float  # Sampling and scheduling.
+    sequence_s: float  # The same, for each sequence in the step.
+    handoff_s: float  # To pass the activations to another device.
+    # Between devices
+    reduce_s: float  # The latency of one round of an all-reduce.
+    link_efficiency: float
+    upload_efficiency: float  # Of PCIe, when weights come from RAM.
+    stage_overlap: float  # How much of a pipeline's possible overlap is achieved.
+    core_gb_s: float  # What one CPU core can read.
+    expert_reread: float  # Expert bytes read from disk, over what a cache of random experts would miss.
+    # Requests
+    request_s: float  # HTTP and the hand-over to the engine.
+    tokenize_s: float  # For each token of a prompt.
+    steps_waited: float  # Steps that are under way or already scheduled when a request arrives.
+    bunching: float  # Clients that never pause keep arriving together; see `service.py`.
+    preemption: float  # Time lost to preemption in a full pool, for a request that is all reply.
+
+
+class Calibration:
+    """Each constant has one value, and a factor for some scopes: a backend, a hardware generation, a quant family."""
+
+    def __init__(self, values: Mapping[str, Mapping[str, float]]) -> None:
+        self._values = values
+        self._resolved: dict[tuple[str, ...], Constants] = {}
+
+    def constants(self, *scopes: str) -> Constants:
+        if scopes not in self._resolved:
+            self._resolved[scopes] = Constants(**{name: self._value(name, scopes) for name in self._values})
+        return self._resolved[scopes]
+
+    def _value(self, name: str, scopes: tuple[str, ...]) -> float:
+        value = math.prod(self._values[name].get(scope, 1.0) for scope in (EVERYWHERE, *scopes))
+        return min(value, 1.0) if name.endswith(("_efficiency", "_overlap")) else value
+
+
+@cache
+def fit_results() -> Any:
+    return read_json("speed.json")
+
+
+@cache
+def fitted() -> Calibration:
+    return Calibration(fit_results()["constants"])

@@ -1,0 +1,86 @@
+"""One request's passage through the engine while a number of others are served with it."""
+
+import math
+from typing import NamedTuple
+
+from memsim.speed.request import Request
+from memsim.speed.step import StepCost
+
+
+class Service(NamedTuple):
+    """Seconds, from the moment that the request has a slot."""
+
+    first_token: float
+    late_first_token: float  # The 95th percentile.
+    token_gap: float
+    total: float
+    prompts_share: float  # Of the engine's time.
+
+
+class Server:
+    """Continuous batching: each step gives every running request a token, and fills up with prompt tokens."""
+
+    def __init__(self, cost: StepCost, request: Request, batch_tokens: int) -> None:
+        self.cost, self.request, self._batch_tokens = cost, request, batch_tokens
+        self._gaps = request.output - 1
+
+    def prompt_alone_s(self) -> float:
+        return self._prompt_steps(self.request.prompt, decodes=0)[1]
+
+    def steady(self, running: float, pausing: bool) -> Service:
+        """Requests of all ages run together, and a new one takes the place of each that ends."""
+        request, constants, others = self.request, self.cost.constants, running - 1
+        # The token budget lets in only so many prompts while one reply is written.
+        decoding = min(running, max(1, self._batch_tokens * request.output / (request.prompt + request.output)))
+        step_s = self.cost.seconds(request.batch(decoding))
+        room = self._room(decoding - 1)
+        # More requests than steps in a reply must share steps for their prompts.
+        together = max(1, min(running / request.output, room / request.prompt))
+        steps, own_s = self._prompt_steps(together * request.prompt, decoding - 1)
+        added_s = max(0, own_s - steps * step_s) / together
+        in_line_s = added_s + step_s * request.prompt / room  # What a prompt ahead in the queue costs.
+        total = max((steps + self._gaps) * step_s + running * added_s, own_s + others * in_line_s)
+
+        # After a pause a client arrives at any moment; without one, just as a step ends.
+        if pausing:
+            busy = others * in_line_s / total
+        else:
+            busy = min(others * request.prompt / room / (steps + self._gaps), others / running)
+        ahead = busy / (2 * (1 - busy))  # Of an M/D/1 queue.
+        if not pausing:
+            # Requests that began together end together, so their clients come back in a bunch.
+            ahead = min(ahead + constants.bunching * math.log(running), max(ahead, others / 2))
+        under_way_s = min(1, others) * constants.steps_waited * step_s
+        full_step_s = step_s + added_s * min(room / request.prompt, others)
+        first_token = max(own_s + ahead * in_line_s + under_way_s, total - self._gaps * full_step_s)
+        gap = max(step_s, (total - first_token) / self._gaps) if self._gaps else step_s
+        # The wait in that queue is about exponential, for those who meet one.
+        chance = max(busy, min(1, ahead))
+        late_ahead = min(others, ahead / chance * math.log(20 * chance)) if chance > 0.05 else 0
+        late = first_token + max(0, late_ahead - ahead) * in_line_s
+        total = first_token + self._gaps * gap
+        return Service(first_token, late, gap, total, min(1, running * added_s / total))
+
+    def together(self, running: float) -> Service:
+        """All start at the same instant, and none follows."""
+        request = self.request
+        one_step = running * request.prompt <= self._batch_tokens
+        decoding = min(running - 1, self._gaps * self._batch_tokens / request.prompt)
+        steps, prompts_s = self._prompt_steps(running * request.prompt, 0 if one_step else decoding / 2)
+        first_token = prompts_s * (1 + 1 / min(steps, running)) / 2
+        step_s = self.cost.seconds(request.batch(decoding + 1))
+        # Those who are through first get their early tokens at the pace of the others' prompts.
+        slow_gaps = min(self._gaps, steps * (1 - first_token / prompts_s))
+        replying_s = slow_gaps * max(step_s, prompts_s / steps) + (self._gaps - slow_gaps) * step_s
+        gap = replying_s / self._gaps if self._gaps else step_s
+        late = max(first_token, prompts_s * math.ceil(0.95 * min(steps, running)) / math.ceil(min(steps, running)))
+        total = prompts_s + self._gaps * step_s
+        return Service(first_token, late, gap, total, prompts_s / total)
+
+    def _room(self, decodes: float) -> float:
+        return max(1, self._batch_tokens - decodes)
+
+    def _prompt_steps(self, tokens: float, decodes: float) -> tuple[int, float]:
+        """How many steps these prompt tokens take, and how long."""
+        steps = math.ceil(tokens / self._room(decodes) - 1e-9)
+        return steps, steps * self.cost.seconds(self.request.batch(decodes, tokens / steps))

@@ -1,0 +1,93 @@
+"""A workload's clients against one replica: waiting for a slot, preemption, and the start and end of a run."""
+
+import math
+from typing import NamedTuple
+
+from memsim.speed.crowd import crowd_met
+from memsim.speed.service import Server, Service
+
+
+class Traffic(NamedTuple):
+    """Seconds; means over all requests."""
+
+    queue: float  # The part of `first_token` spent waiting for a slot.
+    first_token: float
+    late_first_token: float  # The 95th percentile.
+    token_gap: float
+    requests_s: float
+    running: float  # What a request shares its steps with, itself included.
+    prompts_share: float
+
+
+class Clients:
+    def __init__(self, server: Server, count: float, think_s: float, slots: int, pool_bound: bool) -> None:
+        """`pool_bound`: room in a paged pool, not a count of slots, is what limits the requests that run."""
+        self._server, self._count, self._think_s, self._slots = server, count, think_s, slots
+        request, constants = server.request, server.cost.constants
+        self._arrival_s = constants.request_s + constants.tokenize_s * request.prompt
+        # Replies outgrow a full pool, and the newest request is set aside and computed again.
+        self._preemption = constants.preemption * request.output / request.length if pool_bound and slots > 1 else 0
+
+    def endless(self) -> Traffic:
+        crowd = crowd_met(self._count, self._slots, self._think_s, lambda running: self._steady(running).total)
+        service = self._steady(crowd.running)
+        full = self._steady(self._slots) if crowd.queued and crowd.running < self._slots else service
+        turn_s = full.total / self._slots
+        queue = crowd.queued * turn_s
+        stalled = self._preemption * min(1, crowd.queued)
+        gap = service.token_gap * (1 + stalled)
+        serving_s = service.first_token + (self._server.request.output - 1) * gap
+        if crowd.queued:
+            # Preempted requests wait in the same queue, and no queue makes the server faster than it is when full.
+            away_s = self._think_s + self._arrival_s
+            queue = max(0, queue - (serving_s - service.total), self._count * turn_s - away_s - serving_s)
+        first_token = self._arrival_s + queue + service.first_token
+        spread = math.hypot((crowd.late_queued - crowd.queued) * turn_s, service.late_first_token - service.first_token)
+        rate = self._count / (self._think_s + self._arrival_s + queue + serving_s)
+        return Traffic(queue, first_token, first_token + spread, gap, rate, crowd.running, service.prompts_share)
+
+    def finite(self, requests: float) -> Traffic:
+        """The clients start together. The first wave fills the slots, and the last may be short."""
+        clients, steady = self._count, self.endless()
+        wave = min(clients, self._slots)
+        first = self._server.together(wave)
+        wave_s = self._steady(wave).total
+        held_back, later = clients - wave, requests - clients
+        last_wave = (requests - wave) % wave
+        middle = requests - wave - last_wave
+        last = self._server.together(max(1, last_wave)) if last_wave else first
+
+        whole_waves, rest = divmod(held_back, wave)
+        held_back_queue = wave_s * (whole_waves + 1) * (whole_waves * wave / 2 + rest)
+        # Each gets the slot of one in the first wave, in turn, so they keep that wave's spacing.
+        opening = clients * (self._arrival_s + first.first_token) + held_back_queue
+        first_token = (opening + later * steady.first_token) / requests
+        late = self._late_first_token(first, wave_s, steady, requests)
+        gap = (wave * first.token_gap + middle * steady.token_gap + last_wave * last.token_gap) / requests
+
+        queued_at_start = min(held_back, middle)
+        duration = self._arrival_s + first.total + queued_at_start * wave_s / wave
+        duration += (middle - queued_at_start) / steady.requests_s
+        if last_wave:
+            duration += last.total + (self._think_s if later else 0)
+        # No client can be in two requests at once.
+        duration = max(duration, requests * (first_token + (self._server.request.output - 1) * gap) / clients)
+        queue = (held_back_queue + later * steady.queue) / requests
+        running = (wave * wave + middle * steady.running + last_wave * last_wave) / requests
+        share = first.prompts_share if requests == wave else steady.prompts_share
+        return Traffic(queue, first_token, max(first_token, late), gap, requests / duration, max(1, running), share)
+
+    def _late_first_token(self, first: Service, wave_s: float, steady: Traffic, requests: float) -> float:
+        """The opening rush holds the slowest requests, if it is more than one in twenty of them."""
+        wave = min(self._count, self._slots)
+        rank = math.ceil(self._count - 0.05 * requests)
+        if rank <= 0:
+            return steady.late_first_token
+        waves_before, place = divmod(rank - 1, wave)
+        earliest = max(0, 2 * first.first_token - first.late_first_token)
+        within_wave = earliest + (first.late_first_token - earliest) * min(1, (place + 1) / (0.95 * wave))
+        rush = self._arrival_s + waves_before * wave_s + within_wave
+        return max(rush, steady.late_first_token) if requests > self._count else rush
+
+    def _steady(self, running: float) -> Service:
+        return self._server.steady(running, pausing=self._think_s > 0)

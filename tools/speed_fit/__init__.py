@@ -1,0 +1,1 @@
+"""Fits the speed model to published measurements: `python -m tools.speed_fit`."""
