@@ -17,7 +17,6 @@ from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.controls.sidebar import Sidebar
 from memsim_qt.document import Document
 from memsim_qt.plots.card import PlotCard
-from memsim_qt.theme import font
 from memsim_qt.views.command import CommandCard
 from memsim_qt.views.memory import MemoryCard
 from memsim_qt.views.summary import SummaryCard
@@ -54,7 +53,6 @@ class Window(QMainWindow):
         self.sidebar = Sidebar(document)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Engine")
-        self.tabs.tabBar().setFont(font(14, bold=True))
         for title in ENGINE_TITLES.values():
             holder = QScrollArea(widgetResizable=True)
             holder.setFrameShape(QFrame.Shape.NoFrame)

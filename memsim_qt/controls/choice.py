@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QStyle, QStyledItemDelegat
 from memsim_qt.theme import current_theme
 
 STEP_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
-TEXT_MARGINS = 29  # The padding, the frame and the arrow.
+TEXT_MARGINS = 30  # The padding, the frame and the arrow.
 
 
 class Option(NamedTuple):

@@ -12,6 +12,7 @@ from memsim.units import KIB, format_tokens
 from memsim_qt.controls.control import Control, measured, plain, tokens
 
 ON_OFF = (True, False)
+BATCH_SIZES = (128, 256, 512, 1024, 2048, 4096)
 SLOT_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 32)
 Typed = partial(Control, typed=True)
 Advanced = partial(Control, advanced=True)
@@ -84,6 +85,7 @@ OLLAMA = (
     Control("KV cache", "kv_cache_type", OLLAMA_CACHE_TYPES),
     Control("mmap", "use_mmap", ON_OFF),
     Advanced("Flash attention", "flash_attention", ON_OFF),
+    AdvancedTyped("Batch", "num_batch", BATCH_SIZES, measured("tokens")),
     AdvancedTyped("Release", "version", ollama.RELEASES),
 )
 
@@ -98,7 +100,7 @@ LLAMA_SERVER = (
     Advanced("KV offload", "kv_offload", ON_OFF),
     Advanced("Unified KV", "kv_unified", ON_OFF),
     Advanced("mmap", "mmap", ON_OFF),
-    AdvancedTyped("Micro-batch", "ubatch_size", (128, 256, 512, 1024, 2048, 4096), measured("tokens")),
+    AdvancedTyped("Micro-batch", "ubatch_size", BATCH_SIZES, measured("tokens")),
     Advanced("Split mode", "split_mode", ("layer", "tensor")),
     AdvancedTyped("Tensor split", "tensor_split", lambda now: [(1.0,) * max(1, len(now.scenario.machine.gpus))]),
     AdvancedTyped("Fit margin", "fit_target", (0, 256, 512, 1024, 2048), measured("MiB")),

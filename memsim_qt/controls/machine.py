@@ -4,7 +4,7 @@ from functools import partial
 from itertools import groupby
 
 from pydantic import Field
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from memsim.estimate import Estimate
 from memsim.hardware.gpus import Gpu, find_gpu, list_gpus
@@ -37,7 +37,8 @@ class GpuRow(QWidget):
         self.count = Choice(f"GPU{suffix} count", lambda: counts, editable=True)
         self.count.setObjectName(f"count{index}")
         self.count.setToolTip(tooltip("How many of this GPU"))
-        self.count.setFixedWidth(60)
+        self.count.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.count.setFixedWidth(62)
         row = labelled("+" if index else "GPU", self.gpu, label_width=30)
         row.addWidget(self.count)
         column_in(self).addLayout(row)

@@ -15,7 +15,7 @@ from memsim_qt.document import Document
 from memsim_qt.widgets import Label, Link, tooltip
 
 LABEL_WIDTH = 90
-ROW_GAP = 3
+ROW_GAP = 4
 
 
 def column_in(widget: QWidget) -> QVBoxLayout:

@@ -32,7 +32,7 @@ class Sidebar(QScrollArea):
         sections.setFixedWidth(WIDTH - 10)  # The scroll bar has its place, so nothing moves when it comes.
         self._column = QVBoxLayout(sections)
         self._column.setContentsMargins(15, 12, 6, 10)
-        self._column.setSpacing(14)
+        self._column.setSpacing(17)
         for section in self._shared:
             self._column.addWidget(section)
             section.grew.connect(self._order_focus)

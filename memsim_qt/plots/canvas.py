@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
 
 from memsim_qt.theme import current_theme, font
 from memsim_qt.widgets import Label
 
 Ticks = Sequence[tuple[float, str]]
+INVISIBLE = (0, 0, 0, 0)
 
 
 def round_step(least: float) -> float:
@@ -23,24 +24,24 @@ class Canvas(QWidget):
     def __init__(self, name: str, headroom: int) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.view = pg.PlotWidget(enableMenu=False)
+        self.view = pg.GraphicsLayoutWidget()
         self.view.setAccessibleName(name)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setAntialiasing(True)
-        self.view.setMinimumHeight(1)
-        self.plot = self.view.getPlotItem()
-        self.plot.hideButtons()
-        self.plot.setMouseEnabled(False, False)
+        self.view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.view.ci.setContentsMargins(0, headroom, 0, 0)
+        self.view.ci.setSpacing(0)
+        # A bare ViewBox: a PlotItem would build menus that nobody opens and nothing deletes.
+        self.plot = self.view.addViewBox(0, 1, enableMenu=False, enableMouse=False)
         self.plot.disableAutoRange()
-        self.plot.layout.setContentsMargins(0, headroom, 0, 0)
-        self.plot.showAxis("right")
-        for side in ("left", "right", "bottom"):
-            axis = self.plot.getAxis(side)
-            axis.setPen(pg.mkPen(None))
-            axis.setStyle(tickFont=font(11), tickLength=0, tickTextOffset=6, hideOverlappingLabels=False)
-        self.plot.getAxis("left").setWidth(52)
-        self.plot.getAxis("right").setWidth(38)
-        self.plot.getAxis("bottom").setHeight(22)
+        self._axes = {}
+        for side, cell in (("left", (0, 0)), ("right", (0, 2)), ("bottom", (1, 1))):
+            axis = self._axes[side] = pg.AxisItem(side, pen=INVISIBLE, tickPen=INVISIBLE, linkView=self.plot)
+            axis.setStyle(tickFont=font(11), tickLength=0, tickAlpha=0, tickTextOffset=6, hideOverlappingLabels=False)
+            self.view.addItem(axis, *cell)
+        self._axes["left"].setWidth(56)
+        self._axes["right"].setWidth(38)
+        self._axes["bottom"].setHeight(22)
         self._grid = pg.PlotCurveItem(connect="pairs")
         self.plot.addItem(self._grid)
         self.message = Label(tone="muted")
@@ -63,16 +64,16 @@ class Canvas(QWidget):
         self.view.setBackground(theme.card)
         self.plot.setRange(xRange=x_range, yRange=y_range, padding=0)
         for side, ticks in (("bottom", bottom), ("left", left), ("right", right)):
-            self.plot.getAxis(side).setTicks([list(ticks)])
-            self.plot.getAxis(side).setTextPen(theme.second if side == "right" else theme.muted)
+            self._axes[side].setTicks([list(ticks)])
+            self._axes[side].setTextPen(theme.second if side == "right" else theme.muted)
         heights = [height for height, _ in left for _ in x_range]
         self._grid.setData(list(x_range) * len(left), heights, connect="pairs", pen=pg.mkPen(theme.track))
 
     def to_data(self, position: QPointF) -> QPointF:
         """From this widget's pixels to the plot's coordinates."""
-        point: QPointF = self.plot.vb.mapSceneToView(position)
+        point: QPointF = self.plot.mapSceneToView(position)
         return point
 
     def to_pixels(self, x: float, y: float) -> QPointF:
-        point: QPointF = self.plot.vb.mapViewToScene(QPointF(x, y))
+        point: QPointF = self.plot.mapViewToScene(QPointF(x, y))
         return point

@@ -16,7 +16,6 @@ from memsim_qt.plots.charts import Chart, Series
 from memsim_qt.plots.key import band_brush, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
 from memsim_qt.plots.zones import Zones
-from memsim_qt.views.figures import format_ms
 
 Y_STEPS = 3
 
@@ -53,12 +52,12 @@ class CurvePlot(Canvas):
         right = _ticks(seconds) if chart.own_scale else []
         scale = left[-1][0] / right[-1][0] if right else 1
         x_range = (self.x_of(points[0].x), self.x_of(points[-1].x))
-        self.set_axes(x_range, (left[0][0], left[-1][0]), self._x_ticks(), left, [(y * scale, s) for y, s in right])
+        self.set_axes(x_range, (left[0][0], left[-1][0]), self._x_ticks(), left, [(y * scale, s) for y, s in right[1:]])
         main_pen, second_pen = line_pens()
         self._draw_line(self.main, chart.main, main_pen, 1)
         self._draw_line(self.second, chart.second, second_pen, scale)
         self._draw_band()
-        self.zones.display([(self.x_of(point.x), point.regime) for point in points])
+        self.zones.display([(self.x_of(point.x), point.regime) for point in points], named_below=chart.times)
         self.marker.update()
 
     def mark(self, point: Point) -> None:
@@ -120,9 +119,9 @@ class CurvePlot(Canvas):
 
 def _ticks(values: Sequence[float]) -> Ticks:
     step = round_step(max(values) / Y_STEPS)
-    return [(step * index, f"{step * index:,g}") for index in range(Y_STEPS + 1)]
+    return [(step * index, f"{step * index:,.8g}" if index else "0 tok/s") for index in range(Y_STEPS + 1)]
 
 
 def _time_ticks(milliseconds: Sequence[float]) -> Ticks:
     low, high = math.floor(math.log10(min(milliseconds))), math.floor(math.log10(max(milliseconds))) + 1
-    return [(power, format_ms(10**power)) for power in range(low, high + 1)]
+    return [(power, f"{10**power:g} ms" if power < 3 else f"{10 ** (power - 3):,} s") for power in range(low, high + 1)]

@@ -52,7 +52,7 @@ class Marker(Painted):
         theme, centre = current_theme(), self.centre
         colour = theme.accent if self.hasFocus() else theme.text
         painter.setPen(QPen(QColor(colour), 1.5))
-        floor = self._canvas.plot.vb.sceneBoundingRect().bottom()
+        floor = self._canvas.plot.sceneBoundingRect().bottom()
         painter.drawLine(QLineF(centre.x(), FLAG_HEIGHT, centre.x(), floor))
         fill_rounded(painter, self._flag(), colour, FLAG_HEIGHT / 2)
         draw_text(painter, self._flag(), self.label, font(11, bold=True), theme.card, CENTRE)

@@ -16,15 +16,19 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.zones: list[tuple[Regime, float, float]] = []
+        self._named_below = False
 
-    def display(self, regimes: Sequence[tuple[float, Regime | None]]) -> None:
+    def display(self, regimes: Sequence[tuple[float, Regime | None]], named_below: bool) -> None:
         """A zone reaches halfway to the points on either side of it."""
+        self._named_below = named_below
         xs = [x for x, _ in regimes]
         edges = [xs[0], *((left + right) / 2 for left, right in pairwise(xs)), xs[-1]]
+        # A model that is always partly in RAM needs no shading: the pill has said so.
+        sometimes_fits = any(regime is None for _, regime in regimes)
         self.zones, first = [], 0
         for regime, run in groupby(regime for _, regime in regimes):
             last = first + len(list(run))
-            if regime and not (regime is Regime.OFFLOAD and last - first == len(xs)):  # The pill has said that.
+            if regime and (regime is not Regime.OFFLOAD or sometimes_fits):
                 self.zones.append((regime, edges[first], edges[last]))
             first = last
         self.update()
@@ -44,4 +48,5 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
             )
             box = to_pixels.mapRect(QRectF(left, bounds.top(), right - left, bounds.height()))
             painter.fillRect(box, translucent(colour, 0.09))
-            draw_text(painter, QRectF(box.left() + 7, box.top() + 2, box.width() - 9, 16), regime, font(11), colour)
+            top = box.bottom() - 18 if self._named_below else box.top() + 2
+            draw_text(painter, QRectF(box.left() + 7, top, box.width() - 9, 16), regime, font(11), colour)

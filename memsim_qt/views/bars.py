@@ -84,15 +84,17 @@ def bars_of(now: Estimate) -> tuple[Bar, ...]:
         gpu, memory = run[0]
         alone = "GPU's share" if machine.unified else "VRAM"
         title = alone if len(devices) == 1 else gpu_names(first, len(run)) + (", each" if len(run) > 1 else "")
-        bars.append(bar(title, gpu.name, memory, is_gpu=True))
+        bars.append(bar(title, gpu.name.removeprefix("Apple "), memory, is_gpu=True))
         first += len(run)
     if not pooled or not devices or layout.ram.weights or layout.ram.used > layout.ram.capacity:
-        bars.append(bar("RAM", f"{format_figure(machine.ram_gb_s, 3)} GB/s", layout.ram))
+        bars.append(
+            bar("Rest of RAM" if machine.unified else "RAM", f"{format_figure(machine.ram_gb_s, 3)} GB/s", layout.ram)
+        )
     if not pooled:
-        loading = f" Loading takes about {format_seconds(speed.load_s)}." if speed else ""
+        empty = f"Nothing spills. Loading takes about {format_seconds(speed.load_s)}." if speed else Bar.empty
         span = max(now.scenario.weights.bytes, layout.ssd.used)
         segments = _segments(layout.ssd, pooled)
-        bars.append(Bar("SSD", f"{machine.ssd_gb_s:g} GB/s", segments, 0, span, empty=f"Nothing spills.{loading}"))
+        bars.append(Bar("SSD", f"{machine.ssd_gb_s:g} GB/s", segments, 0, span, empty=empty))
     return tuple(bars)
 
 

@@ -1,7 +1,7 @@
 """What to type."""
 
-from PySide6.QtCore import QSizeF, Qt, QTimer
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton
 
 from memsim.estimate import Estimate
@@ -12,16 +12,37 @@ MOST_LINES = 4  # A longer command scrolls.
 COPIED_MS = 1500
 
 
+class CommandText(QPlainTextEdit):
+    """As tall as its text."""
+
+    def __init__(self) -> None:
+        super().__init__(readOnly=True, tabChangesFocus=True)
+        fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        fixed.setPixelSize(12)
+        self.setFont(fixed)
+        self.setAccessibleName("Launch command")
+        self.document().setDocumentMargin(0)
+
+    def display(self, command: str) -> None:
+        self.setPlainText(command)
+        self._fit()
+
+    def _fit(self) -> None:
+        document = self.document()
+        blocks = [document.findBlockByNumber(number) for number in range(document.blockCount())]
+        height = sum(self.blockBoundingRect(block).height() for block in blocks)
+        line = height / max(1, document.lineCount())
+        self.setFixedHeight(round(min(height, MOST_LINES * line)) + 2)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+
 class CommandCard(Card):
     def __init__(self) -> None:
         super().__init__()
-        fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        fixed.setPixelSize(12)
-        self.text = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.text.setAccessibleName("Launch command")
-        self.text.setFont(fixed)
-        self.text.document().setDocumentMargin(1)
-        self.text.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self.text = CommandText()
         self.copy = QPushButton("Copy")
         self.copy.setObjectName("copy")
         self.copy.setAccessibleName("Copy the launch command")
@@ -38,17 +59,12 @@ class CommandCard(Card):
         row.addWidget(self.copy)
         self.column.setContentsMargins(14, 6, 10, 6)
         self.column.addLayout(row)
-        self._fit(QSizeF(0, 1))
 
     def display(self, now: Estimate) -> None:
         if now.placement.command != self._command:
             self._command = now.placement.command
-            self.text.setPlainText(self._command)
+            self.text.display(self._command)
             self._offer_copy()
-
-    def _fit(self, size: QSizeF) -> None:
-        lines = min(MOST_LINES, int(size.height()))  # A plain text layout measures its height in lines.
-        self.text.setFixedHeight(lines * (self.text.fontMetrics().lineSpacing() + 1) + 4)
 
     def _copy(self) -> None:
         QGuiApplication.clipboard().setText(self._command)

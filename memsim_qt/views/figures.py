@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memsim.estimate import Estimate
 from memsim.speed.result import Speed
-from memsim.units import format_bytes, format_figure, format_seconds
+from memsim.units import format_bytes, format_figure, format_seconds, plural
 
 RANGE = "The range holds 80% of real runs."
 
@@ -72,7 +72,7 @@ def _shortfall(now: Estimate) -> tuple[Figure, ...]:
     return (
         Figure("Weights", format_bytes(now.scenario.weights.bytes), now.scenario.quant),
         Figure("KV cache", format_bytes(now.kv_bytes_per_token), "for each token of context"),
-        Figure("GPU memory", vram, "its share of the RAM" if machine.unified else "in all"),
+        Figure("GPU memory", vram, "its share of the RAM" if machine.unified else plural(len(layout.gpus), "GPU")),
         Figure("RAM", f"{machine.ram_gib:g} GiB", "unified" if machine.unified else machine.ram_type),
         *([Figure("Over capacity by", format_bytes(over), "with these settings")] if over else []),
     )

@@ -22,6 +22,9 @@ class Home(NamedTuple):
     name: str
     host_share: float = 0.0
 
+    def holding(self, layers: int) -> str:
+        return f"{layers} {'in' if self.device == HOST else 'on'} {self.name}"
+
 
 class Lane(NamedTuple):
     title: str
@@ -67,7 +70,7 @@ class LayerStrip(Painted):
         self.setVisible(bool(lanes))
         if lanes != self.lanes:
             self.lanes = lanes
-            runs = (f"{lane.title}: {count} on {home.name}" for lane in lanes for home, _, count in lane.runs())
+            runs = (f"{lane.title}: {home.holding(count)}" for lane in lanes for home, _, count in lane.runs())
             self.setAccessibleDescription("; ".join(runs))
             self.setFixedHeight(max(2, len(lanes)) * LANE_PITCH)
             self.update()
@@ -82,11 +85,11 @@ class LayerStrip(Painted):
         theme, blocks = current_theme(), len(self.lanes[0].homes) - 1
         draw_text(painter, QRectF(0, 0, TITLE_WIDTH, 16), "Layers", font(bold=True), theme.text)
         draw_text(painter, QRectF(0, 14, TITLE_WIDTH, 16), f"{blocks} + output", font(11), theme.muted)
+        devices = list(dict.fromkeys(home.device for home in self.lanes[0].homes if home and home.device != HOST))
         height = LANE_HEIGHT if len(self.lanes) > 1 else LANE_HEIGHT + 6
         for index, lane in enumerate(self.lanes):
             top = index * LANE_PITCH + (0 if len(self.lanes) > 1 else 5)
             draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
-            devices = list(dict.fromkeys(home.device for home in self.lanes[0].homes if home and home.device != HOST))
             for home, first, count in lane.runs():
                 shade = devices.index(home.device) % 2 if home.device in devices else 0
                 box = QRectF(TITLE_WIDTH + first * self._pitch, top, count * self._pitch, height)
@@ -97,9 +100,8 @@ class LayerStrip(Painted):
         theme, pitch, face = current_theme(), self._pitch, font(10, bold=True)
         colour, ink = (theme.ram_layer, theme.text) if home.device == HOST else (gpu_colour, theme.card)
         gap = 2 if pitch > 9 else 1
-        labels = (f"{count} {'in' if home.device == HOST else 'on'} {home.name}", home.name, str(home.device))
-        fitting = (label for label in labels[: 2 if home.device == HOST or home.name == "GPU" else 3])
-        label = next((label for label in fitting if text_width(label, face) + 8 <= box.width()), "")
+        labels = (home.holding(count), home.name, home.name.replace("GPU ", "#"))
+        label = next((label for label in labels if text_width(label, face) + 8 <= box.width()), "")
         joined = min(count, int((text_width(label, face) + 8) / pitch) + 1) if label else 1
         for first, cells in ((0, joined), *((layer, 1) for layer in range(joined, count))):
             left, right = round(box.left() + first * pitch), round(box.left() + (first + cells) * pitch)

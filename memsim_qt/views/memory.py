@@ -71,6 +71,6 @@ def _about_pool(now: Estimate) -> str:
     length = format_tokens(now.placement.limits.request_tokens)
     return (
         f"The pool has {pool.tokens:,} tokens: {pool.max_concurrency:,.1f} requests of {length}. "
-        f"This workload fills {speed.cache_share:.0%} (dark strip); up to {speed.most_running:,} can run at once. "
+        f"This workload fills {speed.cache_share:.0%} of it (dark strip). "
         f"Loading takes about {format_seconds(speed.load_s)}."
     )

@@ -12,7 +12,9 @@ from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, fill_rounded, t
 
 TITLE_WIDTH = 124
 TOTAL_WIDTH = 112
+COLUMN_GAP = 12
 THINNEST = 3.0  # A tiny segment stays wide enough to see and to point at.
+WIDEST_LABEL = 100
 MOST_SLOT_MARKS = 16
 
 
@@ -45,7 +47,7 @@ class Stack(Painted):
         if bars != self.bars:
             self.bars = bars
             self.setAccessibleDescription(". ".join(_describe(bar).replace("\n", ", ") for bar in bars))
-            self.setFixedHeight(round(self.cells()[-1].box.bottom()) + 2)
+            self.setFixedHeight(round(self.cells()[-1].box.bottom()) + 4)
             self.update()
 
     def cells(self) -> list[Cell]:
@@ -57,13 +59,13 @@ class Stack(Painted):
         cells, top = [], 2.0
         for row in rows:
             compact = columns > 1 and row[0].is_gpu
-            height, gap = (19, 4) if compact else (27, 6) if len(rows) <= 3 else (25, 4)
-            pitch = (self.width() + 20) / (columns if compact else 1)
-            before, after = (50, 68) if compact else (TITLE_WIDTH, TOTAL_WIDTH)
+            height, gap = (18, 5) if compact else (28, 7) if len(rows) <= 3 else (24, 6)
+            pitch = (self.width() + COLUMN_GAP) / (columns if compact else 1)
+            before, after = (50, 72) if compact else (TITLE_WIDTH, TOTAL_WIDTH)
             if compact and any("–" in bar.title for bar in gpus):
                 before = 78
             for column, bar in enumerate(row):
-                box = QRectF(round(column * pitch), top, round(pitch) - 20, height)
+                box = QRectF(round(column * pitch), top, round(pitch) - COLUMN_GAP, height)
                 cells.append(Cell(bar, box, box.adjusted(before, 0, -after, 0), compact))
             top += height + gap
         return cells
@@ -93,11 +95,11 @@ def _describe(bar: Bar) -> str:
 def _draw_captions(painter: QPainter, cell: Cell) -> None:
     theme, bar = current_theme(), cell.bar
     before = QRectF(cell.box.topLeft(), cell.track.bottomLeft()).adjusted(0, 0, -4, 0)
-    after = QRectF(cell.track.topRight(), cell.box.bottomRight()).adjusted(4, 0, 0, 0)
+    after = QRectF(cell.track.topRight(), cell.box.bottomRight()).adjusted(6, 0, 0, 0)
     ink = theme.danger if bar.overflow else theme.text
     if cell.compact:
         draw_text(painter, before, bar.title.removesuffix(", each"), font(11, bold=True), theme.text)
-        draw_text(painter, after, f"{in_gib(bar.used)} / {in_gib(bar.capacity)}", font(11), ink, RIGHT)
+        draw_text(painter, after, f"{in_gib(bar.used)} of {in_gib(bar.capacity)}", font(11), ink)
         return
     draw_text(painter, before.translated(0, -7), bar.title, font(bold=True), theme.text)
     draw_text(painter, before.translated(0, 7), bar.subtitle, font(11), theme.muted)
@@ -116,10 +118,13 @@ def _draw_bar(painter: QPainter, cell: Cell) -> None:
         fill_rounded(painter, box.adjusted(0, 0, -1, 0), kind.colour, min(3, box.width() / 4))
         if kind in (CONTEXT, POOL):
             _draw_context_marks(painter, bar, box)
+    beyond = track.adjusted(track.width() * bar.capacity / bar.span, 0, 0, 0)
     if bar.overflow:
-        _draw_overflow(painter, track.adjusted(track.width() * bar.capacity / bar.span, 0, 0, 0))
+        _draw_overflow(painter, beyond)
     for kind, size, box in segments:
-        _draw_label(painter, kind, size, box)
+        # A label keeps clear of the line that marks the capacity.
+        crossed = bar.overflow and box.left() < beyond.left() < min(box.left() + WIDEST_LABEL, box.right())
+        _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box)
 
 
 def _draw_context_marks(painter: QPainter, bar: Bar, box: QRectF) -> None:

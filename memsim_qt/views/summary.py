@@ -68,11 +68,18 @@ class Figures(Painted):
             face = large if text_width(figure.value, large) <= width else font(16, bold=True)
             draw_text(painter, QRectF(left, 0, width, 16), figure.title, font(), theme.muted)
             draw_text(painter, QRectF(left, 16, width, 27), figure.value, face, theme.text)
-            draw_text(painter, QRectF(left, 43, width, 16), figure.detail, font(11), theme.muted)
+            draw_text(painter, QRectF(left, 43, width, 16), _fitting(figure.detail, width), font(11), theme.muted)
 
     def explain(self, position: QPointF) -> str:
         under = (figure for figure, box in self._columns() if box.contains(position))
         return "".join(f"{each.title}: {each.value}\n{each.detail}\n{each.meaning}".strip() for each in under)
+
+
+def _fitting(detail: str, width: float) -> str:
+    """Drops whole parts from the end; the tooltip keeps them."""
+    while " · " in detail and text_width(detail, font(11)) > width:
+        detail = detail.rpartition(" · ")[0]
+    return detail
 
 
 class SummaryCard(Card):
@@ -104,6 +111,7 @@ class SummaryCard(Card):
         notes.addWidget(self.all_notes, 1)
         notes.addWidget(self.more, 0, Qt.AlignmentFlag.AlignTop)
         self.column.addLayout(verdict)
+        self.column.addSpacing(2)
         self.column.addWidget(self.figures)
         self.column.addLayout(notes)
 

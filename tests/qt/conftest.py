@@ -1,0 +1,146 @@
+"""The real window, off screen, and a user to work it."""
+
+import os
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+import pytest
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtWidgets import QApplication, QLabel
+
+from memsim.scenario import Scenario
+from memsim_qt.controls.choice import Choice
+from memsim_qt.controls.search import SearchPopup
+from memsim_qt.document import Document
+from memsim_qt.theme import follow_system
+from memsim_qt.widgets import Link
+from memsim_qt.window import Window
+
+START = {
+    "model": "meta-llama/Llama-3.1-8B-Instruct",
+    "quant": "Q4_K_M",
+    "machine": {"gpus": ["rtx-4090"], "ram_gib": 64},
+    "engine": {"name": "llama-server", "ctx_size": 8192, "parallel": 1},
+}
+
+
+# The off-screen platform says these of any popup or dialog. Every other warning fails its test.
+OFF_SCREEN_LIMITS = r"^This plugin does not support (propagateSizeHints|raise|grabbing the keyboard)"
+
+
+def pytest_itemcollected(item):
+    item.add_marker(pytest.mark.qt_log_ignore(OFF_SCREEN_LIMITS))
+
+
+class User:
+    """Works the window with the mouse and the keyboard alone."""
+
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+
+    @property
+    def scenario(self):
+        return self.window.document.scenario
+
+    @property
+    def estimate(self):
+        return self.window.document.estimate
+
+    @property
+    def page(self):
+        return self.window.page
+
+    def control(self, name):
+        QApplication.processEvents()
+        (choice,) = [each for each in self.window.findChildren(Choice, name) if each.isVisible()]
+        return choice
+
+    def errors(self):
+        labels = self.window.sidebar.findChildren(QLabel)
+        return [label.text() for label in labels if label.isVisible() and label.property("tone") == "danger"]
+
+    def click(self, name):
+        QApplication.processEvents()
+        links = self.window.findChildren(Link)
+        (link,) = [each for each in links if each.isVisible() and name in (each.accessibleName(), each.text())]
+        self.qtbot.mouseClick(link, Qt.MouseButton.LeftButton)
+
+    def tab(self, title):
+        bar = self.window.tabs.tabBar()
+        index = [bar.tabText(index) for index in range(bar.count())].index(title)
+        self.qtbot.mouseClick(bar, Qt.MouseButton.LeftButton, pos=bar.tabRect(index).center())
+
+    def type(self, name, text):
+        choice = self.control(name)
+        choice.lineEdit().selectAll()
+        self.qtbot.keyClicks(choice, text)
+        self.qtbot.keyClick(choice, Qt.Key.Key_Return)
+
+    def pick(self, name, label):
+        choice = self.control(name)
+        choice.showPopup()
+        row = [choice.itemText(row).split("   ")[0] for row in range(choice.count())].index(label)
+        choice.view().setCurrentIndex(choice.model().index(row, 0))
+        self.qtbot.keyClick(choice.view(), Qt.Key.Key_Return)
+
+    def search(self, name, query):
+        self.qtbot.mouseClick(self.control(name), Qt.MouseButton.LeftButton)
+        self.finish_search(query)
+
+    def finish_search(self, query):
+        (popup,) = [each for each in self.window.findChildren(SearchPopup) if each.isVisible()]
+        self.qtbot.keyClicks(popup.query, query)
+        self.qtbot.keyClick(popup.query, Qt.Key.Key_Return)
+
+    def plot(self):
+        """The curve, once it is up to date."""
+        plots = self.page.plots
+        self.qtbot.waitUntil(lambda: plots.curve is not None and not plots.pending.isActive())
+        QApplication.processEvents()
+        return plots.curve
+
+    def drag_marker(self, *settings):
+        curve = self.plot()
+        marker, position = curve.marker, curve.marker.centre.toPoint()
+        self.qtbot.mousePress(marker, Qt.MouseButton.LeftButton, pos=position)
+        for setting in settings:
+            position = QPoint(round(curve.to_pixels(curve.x_of(setting), 0).x()), position.y())
+            self.qtbot.mouseMove(marker, position)
+            QApplication.processEvents()
+        self.qtbot.mouseRelease(marker, Qt.MouseButton.LeftButton, pos=position)
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    follow_system(qapp)
+    return qapp
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_widgets(themed):
+    before = set(themed.topLevelWidgets())
+    yield
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert [widget for widget in themed.topLevelWidgets() if widget not in before] == []
+
+
+@pytest.fixture
+def start(qtbot):
+    """Opens a window on the starting scenario, with any of its keys replaced."""
+    windows = []
+
+    def open_window(**changes):
+        window = Window(Document(Scenario.parse(START | changes)))
+        qtbot.addWidget(window)
+        windows.append(window)  # pytest-qt holds it only weakly.
+        window.resize(1366, 680)
+        with qtbot.waitExposed(window):
+            window.show()
+        return User(qtbot, window)
+
+    return open_window
+
+
+@pytest.fixture
+def user(start):
+    return start()

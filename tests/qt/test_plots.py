@@ -1,0 +1,72 @@
+import pytest
+from PySide6.QtCore import Qt
+
+from memsim.advice.curves import Regime
+from memsim_qt.views.figures import format_ms, format_rate
+
+
+@pytest.fixture
+def serving(start):
+    return start(engine={"name": "vllm", "max_model_len": 4096}, quant="FP16")
+
+
+def test_dragging_the_marker_sets_the_control_and_keeps_the_curve(serving):
+    curve = serving.plot()
+    points = serving.page.plots.points
+    serving.drag_marker(5, 12, 20)
+    assert serving.scenario.workload.concurrency == 20
+    assert serving.control("concurrency").currentText() == "20 requests"
+    assert curve.marker.label == f"20 at once · {format_rate(serving.estimate.speed.total_tok_s)}"
+    assert serving.page.plots.points is points
+
+
+def test_the_control_moves_the_marker_even_past_the_curves_end(serving):
+    for clients in (7, 3000):
+        serving.type("concurrency", str(clients))
+        curve = serving.plot()
+        assert curve.to_data(curve.marker.centre).x() == pytest.approx(clients)
+        assert curve.marker.rect().contains(curve.marker.centre.toPoint())
+
+
+def test_the_marker_stops_at_the_ends_and_steps_by_key(serving, qtbot):
+    serving.drag_marker(10, -1)
+    assert serving.scenario.workload.concurrency == 1
+    for key in (Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Right):
+        qtbot.keyClick(serving.plot().marker, key)
+    assert serving.scenario.workload.concurrency == 3
+
+
+def test_vllm_plots_share_one_sweep_and_name_the_queue(serving):
+    assert [regime for regime, *_ in serving.plot().zones.zones] == [Regime.POOL_FULL]
+    points, speed = serving.page.plots.points, serving.estimate.speed
+    for name, value in (("Each request", format_rate(speed.decode_tok_s)), ("First token", format_ms(speed.ttft_ms))):
+        serving.click(f"{name} plot")
+        assert serving.plot().marker.label.endswith(value)
+    assert serving.page.plots.points is points
+
+
+@pytest.mark.parametrize(
+    ("tab", "context", "slots"), [("llama-server", "ctx_size", "parallel"), ("Ollama", "num_ctx", "num_parallel")]
+)
+def test_the_context_and_slots_markers_drag(user, tab, context, slots):
+    user.tab(tab)
+    user.drag_marker(16_000, 33_000)
+    assert user.control(context).currentText() == "32K tokens"
+    user.click("Slots plot")
+    user.drag_marker(2, 4)
+    assert user.control(slots).currentText() == "4"
+    assert user.scenario.workload.concurrency == 4
+
+
+def test_the_timeline_shows_a_request_waiting_for_the_one_slot(user, qtbot):
+    user.type("concurrency", "2")
+    user.click("Timeline plot")
+    qtbot.waitUntil(lambda: user.page.plots.timeline is not None)
+    assert any(span.started > span.sent for span in user.page.plots.timeline.spans)
+
+
+def test_what_wont_load_has_no_curve_until_it_does(serving):
+    serving.search("model", "llama 3.3 70b")
+    assert serving.plot().message.isVisible()
+    serving.search("gpu0", "b200")
+    assert serving.plot().marker.isVisible()

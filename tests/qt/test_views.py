@@ -1,0 +1,69 @@
+import dataclasses
+import re
+
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
+from PySide6.QtWidgets import QLabel
+
+from memsim.models.catalogue import find_model
+from memsim.units import MIB
+from memsim_qt.views.bars import CONTEXT
+from memsim_qt.views.stack import THINNEST
+
+BIG = "meta-llama/Llama-3.3-70B-Instruct"
+
+
+def test_hovering_over_a_segment_gives_its_exact_size(user):
+    stack = user.page.memory.stack
+    (box,) = [box for kind, _, box in stack.cells()[0].segments() if kind is CONTEXT]
+    assert f"Context: {user.estimate.placement.layout.gpus[0].context / MIB:,.2f} MiB" in stack.explain(box.center())
+    assert stack.grab().toImage().pixelColor(box.toRect().topLeft() + QPointF(4, 3).toPoint()).name() == CONTEXT.colour
+
+
+def test_overflow_is_drawn_past_the_capacity_and_put_in_words(start):
+    stack = start(model=BIG, engine={"name": "llama-server", "ctx_size": 4096, "n_gpu_layers": "all"}).page.memory.stack
+    gpu = stack.cells()[0]
+    assert gpu.bar.overflow > 0
+    assert gpu.segments()[-1][2].right() == pytest.approx(gpu.track.right())
+    assert "Over by" in stack.accessibleDescription()
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 8, 16])
+def test_any_number_of_gpus_fits_a_small_screen(start, count):
+    gpus = (["rtx-3090", "rtx-3060"] * 8)[:count]
+    user = start(model="deepseek-ai/DeepSeek-V3", machine={"gpus": gpus, "ram_gib": 512})
+    user.plot()
+    cells = user.page.memory.stack.cells()
+    assert len(cells) == count + 2
+    assert all(box.width() >= THINNEST for cell in cells for *_, box in cell.segments())
+    assert not any(one.box.intersects(other.box) for one in cells for other in cells if one is not other)
+    assert user.window.tabs.currentWidget().verticalScrollBar().maximum() == 0
+
+
+def test_the_strip_says_where_each_layers_experts_are(start):
+    user = start(model="Qwen/Qwen3.5-35B-A3B", engine={"n_gpu_layers": "all", "n_cpu_moe": 30, "ctx_size": 4096})
+    strip = user.page.memory.layers
+    assert [(home.name, count) for home, _, count in strip.lanes[1].runs()] == [("RAM", 30), ("GPU", 10)]
+    assert strip.explain(QPointF(130, 5)) == "Layer 0\nattention: GPU\nexperts: RAM"
+
+
+def test_speeds_have_a_range_and_two_digits(user):
+    for figure in user.page.summary.figures.figures[:4]:
+        assert re.match(r"likely .+ to ", figure.detail)
+        assert len(re.sub(r"\D", "", figure.value).strip("0")) <= 2
+
+
+def test_copy_puts_the_command_on_the_clipboard(user, qtbot):
+    qtbot.mouseClick(user.page.command.copy, Qt.MouseButton.LeftButton)
+    assert QGuiApplication.clipboard().text() == user.estimate.placement.command
+
+
+def test_a_name_from_a_file_stays_text(start):
+    name = "<b>bold</b> & <img src=x>"
+    model = dataclasses.replace(find_model(BIG), id=name, name=name, caveat=name)
+    user = start(model=model, machine={"gpus": [{"id": "rtx-4090", "name": name}]})
+    assert user.page.summary.first_note.text == f"Note: {name}"
+    for control in ("model", "gpu0"):
+        assert name in QTextDocumentFragment.fromHtml(user.control(control).toolTip()).toPlainText()
+    assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}

@@ -1,0 +1,66 @@
+"""Makes the pictures in docs/images from the real window: `python -m tools.screenshots`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from memsim.scenario import Scenario
+from memsim_qt.app import FIRST_SCENARIO
+from memsim_qt.document import Document
+from memsim_qt.theme import DARK, LIGHT, Theme, apply_theme, follow_system
+from memsim_qt.window import Window
+
+IMAGES = Path(__file__).parent.parent / "docs" / "images"
+SIZE = (1366, 740)
+OLLAMA = {
+    "model": "meta-llama/Llama-3.3-70B-Instruct",
+    "quant": "Q4_K_M",
+    "machine": {"gpus": ["rtx-4090"], "ram_gib": 64},
+    "engine": {"name": "ollama", "num_ctx": "8K"},
+}
+VLLM = {
+    "model": "meta-llama/Llama-3.3-70B-Instruct",
+    "quant": "FP8",
+    "machine": {"gpus": ["h100-sxm-80"] * 2, "ram_gib": 512, "ram_type": "DDR5-4800"},
+    "engine": {"name": "vllm", "max_model_len": "8K"},
+    "workload": {"prompt_tokens": 1024, "output_tokens": 1024, "concurrency": 64},
+}
+PICTURES: dict[str, tuple[Any, Theme]] = {
+    "llama-server": (FIRST_SCENARIO, LIGHT),
+    "ollama": (OLLAMA, LIGHT),
+    "vllm": (VLLM, DARK),
+    "wont-load": (VLLM | {"quant": "FP16", "machine": {"gpus": ["rtx-4090"] * 2, "ram_gib": 128}}, DARK),
+}
+
+
+def settle(window: Window) -> None:
+    """Waits for the first frame, and for the plot that follows it."""
+    QTest.qWaitForWindowExposed(window)
+    while window.page.plots.curve is None or window.page.plots.pending.isActive():
+        QTest.qWait(20)
+    QTest.qWait(50)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=IMAGES)
+    folder = parser.parse_args().folder
+    folder.mkdir(parents=True, exist_ok=True)
+    app = QApplication([])
+    follow_system(app)
+    for name, (scenario, theme) in PICTURES.items():
+        apply_theme(app, theme)
+        window = Window(Document(Scenario.parse(scenario)))
+        window.resize(*SIZE)
+        window.show()
+        settle(window)
+        if not window.grab().save(str(folder / f"{name}.png")):
+            raise SystemExit(f"cannot write to {folder}")
+        window.close()
+
+
+if __name__ == "__main__":
+    main()
