@@ -1,13 +1,14 @@
-"""Compute buffers: the engine reserves, on each device, what the graph of one full micro-batch needs there."""
+"""Compute buffers: on each device, the engine reserves what the graph of one full micro-batch needs there."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Arena, Duty, Span, Trace
+from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR
+from memsim.engines.llamacpp.attention import Attending
 from memsim.engines.llamacpp.context import F32, Context, attended_cells
-from memsim.engines.llamacpp.graph import Block, attends_on_host, mask_bytes
+from memsim.engines.llamacpp.graph import Block
 from memsim.engines.llamacpp.plan import Plan, Run, Spill
 from memsim.engines.llamacpp.sizes import sizes_of
+from memsim.engines.llamacpp.trace import Between, Duty, Trace
 from memsim.layout import HOST
 from memsim.models.model import Model
 from memsim.models.weights import Weights
@@ -17,145 +18,135 @@ OFFLOAD_TOKENS = 32  # From here on, the first GPU computes with weights that li
 PIPELINE_COPIES = 4  # Of every input, so that GPUs can work on different micro-batches (ggml-backend.cpp).
 
 
-class _Between(NamedTuple):
-    """A device's buffer between two blocks."""
-
-    holes: tuple[Span, ...]
-    top: int
-    residual: Span
-    masks: tuple[tuple[int, Span], ...]
-
-
 @dataclass(eq=False, slots=True)
 class _Stage:
-    """A state of the buffer, and where each block that has been replayed from it led. Models repeat their blocks,
-    so after the first few every step is known."""
+    """A state of a buffer, and where each step from it has led. Blocks repeat, so soon every step is known."""
 
-    between: _Between
-    steps: dict[tuple[int, int], tuple["_Stage", int]] = field(default_factory=dict)
+    between: Between
+    steps: dict[object, tuple["_Stage", int]] = field(default_factory=dict)
 
 
 class ComputeBuffers:
     def __init__(self, model: Model, weights: Weights, context: Context, first_gpu: int) -> None:
-        self.model, self.weights, self.context, self.sizes = model, weights, context, sizes_of(model, weights)
-        self.first_gpu = first_gpu
+        self.model, self.weights, self.context, self.first_gpu = model, weights, context, first_gpu
+        self.sizes = sizes_of(model, weights)
         self.tokens = round_up(context.micro_batch, context.slots)
         self.outputs = context.slots if context.release.logits_per_slot else self.tokens
         self.hidden = model.width * self.tokens * F32
-        attentions = ((index, model.layers[index].attention) for index in self.sizes.shapes)
-        self._cells = {index: attended_cells(model, each, context) for index, each in attentions if each}
-        self._stages: dict[_Between, _Stage] = {}
-        self._duties: dict[Duty, int] = {}
+        self.casts_masks = context.flash_attention and not context.release.half_masks
+        self._attending = {
+            shape: Attending(each, context, attended_cells(model, each, context), self.tokens, self.sizes.has_windows)
+            for shape in self.sizes.shapes
+            if (each := model.layers[shape].attention)
+        }
+        self._empty = _Stage(Between((), 0, (ELSEWHERE, self.hidden), ()))
+        self._stages: dict[Between, _Stage] = {}
+        self._jobs: dict[Duty, int] = {}
 
     def size(self, plan: Plan, device: int, pipelined: bool) -> int:
         copies = PIPELINE_COPIES if pipelined else 1
-        if device == HOST:
-            return self._on_host(plan, copies)
-        return self._replay(plan, device, copies)
+        return self._on_host(plan, copies) if device == HOST else self._replay(plan, device, copies)
 
     def _on_host(self, plan: Plan, copies: int) -> int:
-        """Every input starts in RAM, and the host looks up the embeddings."""
-        context = self.context
-        masks = sum(set(self._cells.values())) * self.tokens * mask_bytes(context)
-        embeddings = self.hidden * (2 if context.release.mixed_inputs else 1)
-        inputs = (masks + embeddings) * copies + embeddings
-        if self._worker(HOST, self.tokens) == HOST:
-            return max(inputs, self._replay(plan, HOST, 1) + self.hidden * copies)
-        if attends_on_host(context) and not context.flash_attention:
-            layers = self.model.layers
-            scores = (cells * each.heads for index, cells in self._cells.items() if (each := layers[index].attention))
-            return inputs + max(scores, default=0) * self.tokens * F32
-        return inputs
+        """Every input starts in RAM, where the embeddings are looked up."""
+        caches = {each.cells: each for each in self._attending.values()}.values()
+        masks = sum(each.mask_bytes(self.casts_masks) + each.index_bytes for each in caches) * copies
+        embeddings = self.hidden * (2 + 2 * copies if self.context.release.mixed_inputs else 2)
+        if self._worker(HOST, self.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
+            return max(masks + embeddings, self._replay(plan, HOST, 1) + self.hidden)
+        return masks + embeddings
 
     def _worker(self, home: int, tokens: int) -> int:
         """The device that computes with a weight."""
         return self.first_gpu if home == HOST and tokens >= OFFLOAD_TOKENS else home
 
-    def _duty(self, run: Run, device: int, tokens: int) -> Duty:
+    def _duty(self, plan: Plan, run: Run, device: int, tokens: int) -> Duty:
         runs = self._worker(run.device, tokens) == device
         runs_spill = run.spill is not Spill.NOTHING and self._worker(run.spill_device, tokens) == device
-        holds_cache = device == (run.device if self.context.kv_offload else HOST)
         fetches, fetches_spill = runs and run.device != device, runs_spill and run.spill_device != device
-        return Duty(runs, fetches, run.spill, runs_spill, fetches_spill, holds_cache)
+        holds_cache = device == (run.device if self.context.kv_offload else HOST)
+        casts_masks = self.casts_masks and self._worker(plan[0].device, tokens) == device
+        return Duty(runs, fetches, run.spill, runs_spill, fetches_spill, holds_cache, casts_masks)
 
     def _replay(self, plan: Plan, device: int, copies: int) -> int:
         last_block = len(self.model.layers) - 1
-        stage, peak = None, 0
+        stage, peak = self._empty, 0
         for run in plan:
-            if device != run.device and device != run.spill_device and device != self.first_gpu:
+            if device not in (run.device, run.spill_device, self.first_gpu) or run.start > last_block:
                 continue
-            duty = self._duty(run, device, self.tokens)
+            duty = self._duty(plan, run, device, self.tokens)
             if not (duty.runs or duty.runs_spill):
                 continue
-            if stage is None:
-                stage, peak = self._enter(run, duty, copies)
-            job = self._duties.setdefault(duty, len(self._duties))
+            job = self._jobs.setdefault(duty, len(self._jobs))
+            if duty.runs:
+                stage, top = self._enter(stage, run, duty, copies)
+                peak = max(peak, top)
             alike = self.sizes.same_types if duty.fetches or duty.fetches_spill else self.sizes.same_shape
             for block in alike[run.start : min(run.stop, last_block)]:
-                step = stage.steps.get((block, job))
-                if step is None:
+                if (step := stage.steps.get((block, job))) is None:
                     step = stage.steps[block, job] = self._step(stage.between, block, duty)
                 stage, top = step
                 if top > peak:
                     peak = top
-        if stage is None:
-            return 0
-        return max(peak, self._finish(stage.between, plan, device))
+        return max(peak, self._finish(stage, plan, device))
 
-    def _stage(self, arena: Arena, residual: Span, masks: dict[int, Span]) -> tuple[_Stage, int]:
-        between = _Between(tuple(arena.holes), arena.top, residual, tuple(masks.items()))
-        return self._stages.setdefault(between, _Stage(between)), arena.peak
+    def _reach(self, trace: Trace, residual: tuple[int, int]) -> tuple[_Stage, int]:
+        between = trace.pause(residual)
+        return self._stages.setdefault(between, _Stage(between)), trace.peak
 
-    def _enter(self, run: Run, duty: Duty, copies: int) -> tuple[_Stage, int]:
-        """A device copies in the inputs of all the blocks that it can run without a pause."""
-        arena, masks = Arena(), {}
-        mixed = run.start == 0 and self.context.release.mixed_inputs
-        extras = [arena.take(self.hidden * copies) for _ in range(2 * mixed)]
-        residual = arena.take(self.hidden * copies) if duty.runs else (ELSEWHERE, self.hidden)
-        arena.take(self.tokens * F32)
-        if duty.holds_cache:
-            stop = run.start + 1 if duty.spill is not Spill.NOTHING else run.stop
-            shapes = dict.fromkeys(self.sizes.same_shape[run.start : stop])
-            for cells in dict.fromkeys(self._cells[shape] for shape in shapes if shape in self._cells):
-                masks[cells] = arena.take(cells * self.tokens * mask_bytes(self.context) * copies)
-        if mixed:
-            arena.take(self.hidden)
-        if copies > 1:  # They are never freed.
-            return self._stage(arena, (0, 0), dict.fromkeys(masks, NO_TENSOR))
-        arena.free(*extras)
-        return self._stage(arena, residual, masks)
+    def _enter(self, stage: _Stage, run: Run, duty: Duty, copies: int) -> tuple[_Stage, int]:
+        """A device first copies in the inputs of all the blocks that it can run without a pause."""
+        unbroken = 0 if duty.fetches or not duty.holds_cache else 1 if duty.spill is not Spill.NOTHING else run.stop
+        shapes = tuple(dict.fromkeys(self.sizes.same_shape[run.start : run.stop][:unbroken]))
+        key = shapes, run.start == 0, duty, copies
+        if key not in stage.steps:
+            trace, residual = Trace(stage.between, duty, {}), stage.between.residual
+            # The embeddings' other way in; further on, the residual's norm, which the GPU before has made.
+            others = 2 * self.context.release.mixed_inputs if run.start == 0 else int(copies > 1)
+            extras = [trace.take(self.hidden * copies) for _ in range(others)]
+            if residual[0] == ELSEWHERE:
+                residual = trace.take(self.hidden * copies)
+            for shape in shapes:
+                if shape in self._attending:
+                    self._attending[shape].copy_inputs(trace, copies)
+            if run.start == 0 and others:
+                trace.take(self.hidden)
+            if copies > 1:  # None of the copies is ever freed.
+                residual, trace.inputs = (0, 0), dict.fromkeys(trace.inputs, NO_TENSOR)
+            else:
+                trace.free(*extras)
+            stage.steps[key] = self._reach(trace, residual)
+        return stage.steps[key]
 
-    def _step(self, before: _Between, block: int, duty: Duty) -> tuple[_Stage, int]:
-        layer, masks = self.model.layers[block], dict(before.masks)
-        trace = Trace(before.holes, before.top, duty, self.sizes.tensor_bytes[block])
+    def _step(self, before: Between, index: int, duty: Duty) -> tuple[_Stage, int]:
+        trace = Trace(before, duty, self.sizes.tensors[index])
         if not duty.runs:
-            trace.free(*masks.values())
-            masks.clear()
-        graph = Block(trace, self.model, self.context, self.tokens, masks)
-        residual = graph.feed_forward(layer, graph.mix(layer, before.residual))
-        return self._stage(trace, residual, masks)
+            trace.drop_inputs()
+        block = Block(trace, self.model.layers[index], self.model.width, self.tokens)
+        mixed = block.mix(before.residual, self._attending.get(self.sizes.same_shape[index]), self.context.slots)
+        return self._reach(trace, block.feed_forward(mixed))
 
-    def _finish(self, before: _Between, plan: Plan, device: int) -> int:
-        """The last block goes on from its attention with only the tokens whose logits are wanted."""
-        model, masks = self.model, dict(before.masks)
-        layer, output = model.layers[-1], plan[-1]
+    def _finish(self, stage: _Stage, plan: Plan, device: int) -> int:
+        """After the last block's attention, the graph goes on with only the tokens whose logits are wanted."""
+        model, output = self.model, plan[-1]
         run = output if output.start < len(model.layers) else plan[-2]
         if device not in (run.device, run.spill_device, output.device, self.first_gpu):
             return 0
-        weights = self.sizes.tensor_bytes[self.sizes.same_types[-1]]
-        trace = Trace(before.holes, before.top, self._duty(run, device, self.tokens), weights)
-        residual = trace.bring(before.residual)
-        mixed = Block(trace, model, self.context, self.tokens, masks).mix(layer, NO_TENSOR)
-        trace.free(*masks.values())
-        kept = model.width * self.outputs * F32
-        mixed = trace.op(kept, mixed)
-        trace.free(trace.op(kept, residual))
-        trace.duty = self._duty(run, device, self.outputs)
-        residual = Block(trace, model, self.context, self.outputs, {}).feed_forward(layer, mixed)
+        whole, narrow = self._duty(plan, run, device, self.tokens), self._duty(plan, run, device, self.outputs)
+        logits = self._duty(plan, Run(0, 0, output.device), device, self.outputs)
+        if (whole, narrow, logits) not in stage.steps:
+            trace = Trace(stage.between, whole, self.sizes.tensors[self.sizes.same_types[-1]])
+            residual, kept = trace.bring(stage.between.residual), model.width * self.outputs * F32
+            block = Block(trace, model.layers[-1], model.width, self.tokens)
+            mixed = block.mix(NO_TENSOR, self._attending.get(self.sizes.same_shape[-1]), self.context.slots)
+            trace.drop_inputs()
+            mixed = trace.op(kept, mixed)
+            trace.free(trace.op(kept, residual))
+            trace.duty = narrow
+            residual = Block(trace, model.layers[-1], model.width, self.outputs).feed_forward(mixed)
 
-        trace.duty = self._duty(Run(0, 0, output.device), device, self.outputs)
-        trace.weights = {"output": self.weights.output.bytes}
-        trace.here = trace.duty.runs
-        residual = trace.bring(residual)
-        trace.multiply("output", model.vocabulary * self.outputs * F32, residual)
-        return trace.peak
+            matrix = max(self.weights.output.tensors, key=lambda stored: stored.bytes)
+            trace.duty, trace.here, trace.tensors = logits, logits.runs, {"output": matrix}
+            trace.multiply("output", model.vocabulary * self.outputs * F32, trace.bring(residual))
+            stage.steps[whole, narrow, logits] = stage, trace.peak
+        return stage.steps[whole, narrow, logits][1]

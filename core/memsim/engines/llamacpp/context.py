@@ -9,6 +9,7 @@ from memsim.units import ceil_div, round_up
 
 CELL_PADDING = 256
 F16, F32 = 2, 4
+_ROTATION = 64
 FLOAT_TYPES = ("f32", "f16", "bf16")
 # These attend to the whole context, whatever window their config names (src/models/).
 _IGNORE_WINDOWS = frozenset({"llama", "mistral3", "phi3", "phimoe", "qwen2", "qwen2moe", "qwen3", "starcoder2"})
@@ -79,7 +80,17 @@ def cache_bytes(model: Model, layer: Layer, context: Context) -> int:
     if (attention := layer.attention) and not attention.borrows_cache:
         cells = attended_cells(model, attention, context) * context.streams
         total += round(cells * cell_bytes(model, attention, context))
+        if context.release.stores_rotations:
+            total += sum(side * side * F32 for side in rotations(attention, context))
     return total
+
+
+def rotations(attention: Attention, context: Context) -> tuple[int, int]:
+    """The sides of the matrices that spread the outliers of a quantised K and V, or 0 (src/llama-kv-cache.cpp)."""
+    keys = context.key_type not in FLOAT_TYPES and attention.key_dim % _ROTATION == 0
+    values = context.value_type not in FLOAT_TYPES and attention.value_dim % _ROTATION == 0 and not attention.latent
+    largest_power_of_two = attention.key_dim & -attention.key_dim
+    return largest_power_of_two * keys, _ROTATION * values
 
 
 def state_bytes(layer: Layer) -> int:

@@ -72,9 +72,17 @@ def _take_from_the_back(load: Load, plan: Plan, gpu: int, spill: Spill, target: 
     stop = plan[0].stop
 
     def taking(count: int) -> Plan:
-        return with_run(plan, Run(stop - count, stop, gpu, spill))
+        return _with_first_block_whole(load, with_run(plan, Run(stop - count, stop, gpu, spill)))
 
     return taking(_most(stop, lambda count: load.buffers(taking(count), gpu).total, target))
+
+
+def _with_first_block_whole(load: Load, plan: Plan) -> Plan:
+    """The engine counts the output as the last GPU's one whole layer, but spills from that GPU's second layer on."""
+    first = next((run for run in plan if run.device == load.gpus[-1]), None)
+    if first is None or first.spill is Spill.NOTHING:
+        return plan
+    return with_run(plan, Run(first.start, first.start + 1, first.device))
 
 
 def _add_experts(load: Load, plan: Plan, targets: Targets) -> Plan:
@@ -85,6 +93,7 @@ def _add_experts(load: Load, plan: Plan, targets: Targets) -> Plan:
     for gpu, following in zip(load.gpus, (*load.gpus[1:], HOST), strict=True):
         if start >= blocks or gpu > _device_of(plan, start):
             break
+        start += following == HOST  # The last GPU's first block is whole already.
         plan, start = _take_whole_blocks(load, plan, gpu, start, targets[gpu])
         if start == blocks:
             whole = with_run(plan, Run(blocks, load.layers, gpu))
@@ -96,7 +105,7 @@ def _add_experts(load: Load, plan: Plan, targets: Targets) -> Plan:
 
 def _take_whole_blocks(load: Load, plan: Plan, gpu: int, start: int, target: int) -> tuple[Plan, int]:
     def taking(count: int) -> Plan:
-        return with_run(plan, Run(start, start + count, gpu))
+        return _with_first_block_whole(load, with_run(plan, Run(start, start + count, gpu)))
 
     count = _most(load.layers - 1 - start, lambda count: load.buffers(taking(count), gpu).total, target)
     return taking(count), start + count
@@ -107,7 +116,7 @@ def _divide_block(load: Load, plan: Plan, block: Run, targets: Targets) -> Plan 
     devices = [device for device in (block.device, block.spill_device) if device != HOST]
 
     def spilling(spill: Spill) -> Plan | None:
-        trial = with_run(plan, block._replace(spill=spill))
+        trial = _with_first_block_whole(load, with_run(plan, block._replace(spill=spill)))
         return trial if all(load.buffers(trial, device).total < targets[device] for device in devices) else None
 
     if with_up := spilling(Spill.GATE_AND_DOWN):

@@ -15,6 +15,7 @@ class Release:
     half_masks: bool  # Flash attention's masks arrive as f16, instead of being cast on each device.
     mixed_inputs: bool  # The graph has a second way in, for batches that mix tokens and embeddings.
     converts_cache: bool  # CUDA's flash attention reads any cache, through f16 copies in the compute buffer.
+    stores_rotations: bool  # Each block's cache holds the matrices that rotate it before it is quantised.
     fits_per_slot: bool  # The longest and shortest context of --fit are for each private cache, not for all.
     fits_projector: bool  # --fit leaves room for the vision projector.
     latent_types_match: bool  # A latent cache refuses different types for K and V.
@@ -50,6 +51,7 @@ _NEWEST_FIRST = (
         half_masks=True,
         mixed_inputs=True,
         converts_cache=True,
+        stores_rotations=True,
         fits_per_slot=True,
         fits_projector=True,
         latent_types_match=True,
@@ -65,6 +67,7 @@ _NEWEST_FIRST = (
         half_masks=False,
         mixed_inputs=False,
         converts_cache=False,
+        stores_rotations=False,
         fits_per_slot=False,
         fits_projector=False,
         latent_types_match=False,

@@ -26,10 +26,11 @@ class Sizes:
         pairs = zip(self.same_shape, map(id, weights.layers), strict=True)
         self.same_types = [types.setdefault(pair, index) for index, pair in enumerate(pairs)]
         self.shapes = Counter(self.same_shape)
-        self.tensor_bytes = {
-            index: {stored.tensor.name.removesuffix(".weight"): stored.bytes for stored in self._layers[index].tensors}
+        self.tensors = {
+            index: {stored.tensor.name.removesuffix(".weight"): stored for stored in self._layers[index].tensors}
             for index in types.values()
         }
+        self.has_windows = any(layer.attention and layer.attention.window for layer in model.layers)
 
     def weights_on(self, device: int, run: Run) -> int:
         return _share_of(device, run, self._bytes, self._spilled[run.spill])

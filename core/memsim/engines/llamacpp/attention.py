@@ -1,0 +1,135 @@
+"""Attention's tensors, in the order in which the engine makes them (src/llama-graph.cpp, src/models/)."""
+
+from typing import NamedTuple
+
+from memsim.engines.llamacpp.arena import NO_TENSOR, Span
+from memsim.engines.llamacpp.context import F16, F32, Context, rotations
+from memsim.engines.llamacpp.trace import Trace
+from memsim.models.model import Attention
+from memsim.models.quants import CACHE_BYTES
+
+_INDEX_BYTES = 8
+
+
+class Attending(NamedTuple):
+    """One block's attention over one micro-batch."""
+
+    attention: Attention
+    context: Context
+    cells: int  # That each token attends to.
+    tokens: int
+    keys_first: bool  # Models with sliding windows make K before V.
+
+    def mask_bytes(self, uncast: bool) -> int:
+        return self.cells * self.tokens * (F16 if self.context.flash_attention and not uncast else F32)
+
+    @property
+    def index_bytes(self) -> int:
+        """A transposed V cache is written value by value, so each value needs an index."""
+        return 0 if self.context.flash_attention else self.attention.value_values * self.tokens * _INDEX_BYTES
+
+    def copy_inputs(self, trace: Trace, copies: int = 1) -> None:
+        trace.need(("positions", 0), self.tokens * F32)
+        if trace.duty.holds_cache:
+            trace.need(("indices", self.cells), self.index_bytes * copies)
+        trace.need(("mask", self.cells), self.mask_bytes(trace.duty.casts_masks) * copies)
+
+    def replay(self, trace: Trace, normed: Span) -> Span:
+        return self._latent(trace, normed) if self.attention.latent else self._plain(trace, normed)
+
+    def _plain(self, trace: Trace, normed: Span) -> Span:
+        attention, column = self.attention, self.tokens * F32
+        query_bytes = attention.heads * attention.key_dim * column
+        rotate_keys, rotate_values = rotations(attention, self.context)
+
+        gated = trace.rows("attn_q") * column == 2 * query_bytes
+        projected = trace.multiply("attn_q", query_bytes * (1 + gated))
+        if "attn_q_norm" not in trace.tensors:
+            trace.need(("positions", 0), column)
+        query = trace.op(query_bytes, NO_TENSOR if gated else projected)  # Its heads are normed, or given positions.
+        trace.need(("positions", 0), column)
+        if rotate_keys:
+            query = trace.op(query_bytes, query)
+
+        def make_keys(spent: Span) -> Span:
+            keys = trace.multiply("attn_k", attention.key_values * column, spent)
+            keys = trace.op(keys[1], keys)
+            return trace.op(keys[1], keys) if rotate_keys else keys
+
+        def make_values(spent: Span) -> Span:
+            values = trace.multiply("attn_v", attention.value_values * column, spent)
+            return trace.op(values[1], values) if rotate_values else values
+
+        first, second = (make_keys, make_values) if self.keys_first else (make_values, make_keys)
+        trace.free(first(NO_TENSOR), second(normed))
+
+        result_bytes = attention.heads * attention.value_dim * column
+        result = self._read_cache(trace, query)
+        if not self.context.flash_attention:
+            result = self._join_heads(trace, result)
+        if rotate_values:
+            result = trace.op(result_bytes, result)
+        if gated:
+            trace.free(trace.op(result_bytes, projected))
+        return result
+
+    def _latent(self, trace: Trace, normed: Span) -> Span:
+        """src/models/deepseek2.cpp: the queries are projected into the cache's latent space, and the result back."""
+        attention, column = self.attention, self.tokens * F32
+        heads = attention.heads * column
+        if rank := trace.rows("attn_q_a"):
+            low_rank = trace.multiply("attn_q_a", rank * column)
+            query = trace.multiply("attn_q_b", trace.rows("attn_q_b") * column, low_rank)
+        else:
+            query = trace.multiply("attn_q", trace.rows("attn_q") * column)
+        absorbed = trace.multiply("attn_k_b", attention.value_dim * heads)
+        trace.need(("positions", 0), column)
+        rotary = trace.op((attention.key_dim - attention.value_dim) * heads, query)
+        query = trace.op(attention.key_dim * heads, absorbed, rotary)
+        trace.free(trace.multiply("attn_kv_a_mqa", attention.key_dim * column, normed))
+        latent = self._read_cache(trace, query)
+        return self._join_heads(trace, trace.multiply("attn_v_b", trace.rows("attn_v_b") * heads, latent))
+
+    def _read_cache(self, trace: Trace, query: Span) -> Span:
+        attention, context = self.attention, self.context
+        keys = attention.key_values * self.cells * context.streams
+        values = attention.kv_heads * attention.value_dim * self.cells * context.streams
+        result_bytes = attention.heads * attention.value_dim * self.tokens * F32
+        # A cache that is in RAM is copied in whole, block after block.
+        key_copy_bytes = value_copy_bytes = 0
+        if not trace.duty.holds_cache:
+            key_copy_bytes = round(keys * CACHE_BYTES[context.key_type])
+            value_copy_bytes = key_copy_bytes if attention.latent else round(values * CACHE_BYTES[context.value_type])
+
+        if not context.flash_attention:
+            score_bytes = self.cells * attention.heads * self.tokens * F32
+            key_copy, scores = trace.op(key_copy_bytes), None
+            if trace.duty.fetches and "attn_sinks" in trace.tensors:  # Fetching them puts off the other copies.
+                scores = trace.op(score_bytes, query, key_copy)
+            self.copy_inputs(trace)
+            value_copy = trace.op(value_copy_bytes)
+            if attention.latent:
+                value_copy = trace.op(values * F16, value_copy)  # The latent rows, transposed.
+            return trace.op(result_bytes, scores or trace.op(score_bytes, query, key_copy), value_copy)
+
+        if not context.has_flash_kernel:  # The CPU attends instead.
+            trace.free(query)
+            return trace.op(result_bytes)
+        if trace.duty.casts_masks:
+            self.copy_inputs(trace)
+        copies = trace.op(key_copy_bytes), trace.op(value_copy_bytes)
+        self.copy_inputs(trace)
+        if trace.duty.casts_masks and trace.here:
+            trace.need(("cast", self.cells), self.mask_bytes(uncast=False))
+            trace.free(trace.inputs["mask", self.cells])
+            trace.inputs["mask", self.cells] = NO_TENSOR
+        if context.release.converts_cache and context.backend in ("cuda", "rocm"):  # ggml-cuda/fattn-common.cuh
+            result_bytes += keys * F16 * (context.key_type != "f16")
+            result_bytes += values * F16 * (context.value_type != "f16" and not attention.latent)
+        return trace.op(result_bytes, query, *copies)
+
+    def _join_heads(self, trace: Trace, heads: Span) -> Span:
+        if self.context.flash_attention or self.context.kv_offload:
+            return trace.op(heads[1], heads)
+        trace.free(heads)  # The CPU does it, and sends the result back.
+        return trace.op(heads[1])
