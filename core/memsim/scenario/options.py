@@ -34,7 +34,7 @@ Shares = Annotated[tuple[Annotated[float, Field(ge=0, le=1e9)], ...], BeforeVali
 CacheType = Annotated[str, one_of("cache type", CACHE_BYTES)]
 Switch = Annotated[str, one_of("setting", ("auto", "on", "off")), BeforeValidator(_read_switch)]
 OLLAMA_CACHE_TYPES = ("f16", "q8_0", "q4_0")
-VLLM_CACHE_TYPES = ("auto", "fp8", "fp8_e4m3", "fp8_e5m2")
+VLLM_CACHE_TYPES = ("auto", "fp8", "fp8_e4m3", "fp8_e5m2", "bfloat16")
 BACKENDS = ("cuda", "rocm", "vulkan", "metal", "sycl")
 
 

@@ -106,7 +106,8 @@ def _start_worker(launch: Launch, gpu: Gpu, budget: Budget, stage: Stage, block_
         total = min(budget.capacity + ram.reserved, ram.capacity)
         free, offloaded = max(0, min(budget.free, ram.free - host_bytes(launch))), 0
     else:
-        total, free = cuda_total(gpu), budget.free
+        # Under WSL the driver counts its own share as used, not as missing.
+        total, free = budget.capacity if launch.machine.system == "windows" else cuda_total(gpu), budget.free
         offloaded = min(round(launch.options.cpu_offload_gb * GIB), stage.layer_weights)  # offloader/uva.py
 
     share = round(launch.utilization * total)  # v1/worker/utils.py

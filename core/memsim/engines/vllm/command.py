@@ -16,7 +16,7 @@ def serve_command(launch: Launch) -> str:
         "--data-parallel-size": launch.replicas > 1 and launch.replicas,
         "--max-model-len": options.max_model_len,
         "--gpu-memory-utilization": options.gpu_memory_utilization,
-        "--kv-cache-dtype": options.kv_cache_dtype != "auto" and options.kv_cache_dtype,
+        "--kv-cache-dtype": launch.cache_type != "auto" and launch.cache_type,
         "--max-num-seqs": options.max_num_seqs,
         "--max-num-batched-tokens": options.max_num_batched_tokens,
         "--cpu-offload-gb": options.cpu_offload_gb and not launch.machine.unified and f"{options.cpu_offload_gb:g}",

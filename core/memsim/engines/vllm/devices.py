@@ -10,7 +10,7 @@ def lay_out(allocation: Allocation, loads: bool) -> Layout:
     replica_size = launch.tensor_parallel * launch.stages
     # A pool that is too small is drawn as large as one request needs it, so that the overflow shows.
     least_blocks = allocation.blocks_to_admit(launch.max_model_len)
-    used = (
+    used = tuple(
         _gpu_memory(worker, max(allocation.replica_blocks[rank // replica_size], least_blocks), loads)
         for rank, worker in enumerate(workers)
     )
@@ -18,7 +18,7 @@ def lay_out(allocation: Allocation, loads: bool) -> Layout:
     borrowed = tuple(worker.offloaded for worker in workers) + (0,) * (len(allocation.budgets) - len(workers))
     return Layout(
         gpus=(*used, *unused),
-        ram=_ram(allocation),
+        ram=_ram(allocation, lent=min(used[0].used, used[0].capacity) if launch.machine.unified else 0),
         ssd=DeviceMemory(0),
         layers=_layer_homes(allocation),
         tensor_parallel=launch.tensor_parallel,
@@ -32,7 +32,7 @@ def _gpu_memory(worker: Worker, blocks: int, loads: bool) -> DeviceMemory:
     overhead = worker.budget.reserved + worker.runtime.non_torch
     compute = worker.runtime.peak + worker.runtime.graphs
     if loads:  # Graphs that were not budgeted take over memory that the profiling step gave back.
-        compute = min(compute, worker.budget.capacity - worker.weights - pool - overhead)
+        compute = min(compute, worker.free - worker.weights - pool - worker.runtime.non_torch)
     experts = worker.stage.experts - _offloaded_experts(worker)
     return DeviceMemory(worker.budget.capacity, worker.weights, experts, pool, compute, overhead)
 
@@ -41,7 +41,8 @@ def _offloaded_experts(worker: Worker) -> int:
     return worker.offloaded * worker.stage.experts // max(1, worker.stage.layer_weights)
 
 
-def _ram(allocation: Allocation) -> DeviceMemory:
+def _ram(allocation: Allocation, lent: int) -> DeviceMemory:
+    """`lent` is what a unified chip's GPU has taken."""
     launch, workers = allocation.launch, allocation.workers
     budget = ram_budget(launch.machine)
     if workers:
@@ -50,8 +51,8 @@ def _ram(allocation: Allocation) -> DeviceMemory:
         stored = launch.scenario.weights
         weights, experts = stored.bytes + stored.vision_bytes, sum(layer.expert_bytes for layer in stored.layers)
     # The processes can be paged out, or spread over several hosts; offloaded weights are pinned.
-    processes = min(host_bytes(launch), max(0, budget.free - weights))
-    return DeviceMemory(budget.capacity, weights, experts, overhead=budget.reserved + processes)
+    processes = min(host_bytes(launch), max(0, budget.free - lent - weights))
+    return DeviceMemory(max(0, budget.capacity - lent), weights, experts, overhead=budget.reserved + processes)
 
 
 def _layer_homes(allocation: Allocation) -> tuple[LayerHome, ...]:

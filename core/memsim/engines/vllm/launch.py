@@ -20,6 +20,7 @@ class Launch:
     stages: int
     replicas: int
     utilization: float
+    cache_type: str
     max_num_seqs: int
     batch_tokens: int
 
@@ -42,7 +43,7 @@ class Launch:
 
     @property
     def cache_value_bytes(self) -> int:
-        return 2 if self.options.kv_cache_dtype == "auto" else 1
+        return 1 if self.cache_type.startswith("fp8") else 2
 
     def settings(self) -> dict[str, object]:
         return vars(self.options) | {
@@ -50,6 +51,7 @@ class Launch:
             "max_model_len": self.max_model_len,
             "tensor_parallel_size": self.tensor_parallel,
             "gpu_memory_utilization": self.utilization,
+            "kv_cache_dtype": self.cache_type,
             "max_num_seqs": self.max_num_seqs,
             "max_num_batched_tokens": self.batch_tokens,
         }
@@ -61,7 +63,7 @@ def resolve(scenario: Scenario, options: Vllm) -> Launch:
     stages, replicas = options.pipeline_parallel_size, options.data_parallel_size
     max_model_len = options.max_model_len or scenario.model.context_length
 
-    default_tokens, default_seqs = _batch_defaults(scenario.machine)
+    default_tokens, default_seqs = _batch_defaults(scenario.machine, release)
     batch_tokens = options.max_num_batched_tokens or min(
         default_tokens, (options.max_num_seqs or default_seqs) * max_model_len
     )
@@ -75,17 +77,24 @@ def resolve(scenario: Scenario, options: Vllm) -> Launch:
         stages=stages,
         replicas=replicas,
         utilization=options.gpu_memory_utilization or release.utilization,
+        cache_type=_cache_type(scenario, options, release),
         max_num_seqs=options.max_num_seqs or min(default_seqs, batch_tokens),
         batch_tokens=batch_tokens,
     )
 
 
-def _batch_defaults(machine: Machine) -> tuple[int, int]:
+def _cache_type(scenario: Scenario, options: Vllm, release: Release) -> str:
+    """NVIDIA's NVFP4 checkpoints ask for an FP8 cache."""
+    asked_for = scenario.quant == "NVFP4" and release.cache_follows_checkpoint
+    return "fp8" if asked_for and options.kv_cache_dtype == "auto" else options.kv_cache_dtype
+
+
+def _batch_defaults(machine: Machine, release: Release) -> tuple[int, int]:
     """Tokens in a step and requests at once, for `vllm serve` (engine/arg_utils.py)."""
     if machine.gpus and not machine.unified and "a100" not in machine.gpus[0].id:
         memory_gib = machine.gpus[0].memory_mib / KIB
         if memory_gib >= 160:
-            return 16384, 1024
+            return release.largest_batch_tokens, 1024
         if memory_gib >= 70:
             return 8192, 1024
     return 2048, 256

@@ -31,7 +31,7 @@ def _hardware_notes(launch: Launch) -> Iterator[str]:
     if len({gpu.memory_mib for gpu in gpus}) > 1:
         yield "vLLM splits the model evenly, so the card with the least room sets the pool."
     if any(gpu.vendor == "AMD" for gpu in gpus):
-        yield "What ROCm takes beside the weights is a guess from the logs of one card, and may be 2 GiB less."
+        yield "What ROCm takes beside the weights is a guess from few logs, and may be off by 2 GiB."
     if any(gpu.vendor == "Intel" for gpu in gpus):
         yield "Intel GPUs need vLLM's XPU build, and its overhead is guessed from NVIDIA's."
     for gpu in gpus:
@@ -49,6 +49,8 @@ def _model_notes(launch: Launch) -> Iterator[str]:
     model, quant = launch.model, launch.scenario.quant
     if quant in VLLM_QUANTS and checkpoint_words(model, quant) == [placeholder(quant)]:
         yield f"No {quant} checkpoint of this model is known; a real one may keep more layers in 16 bits."
+    if launch.cache_type != launch.options.kv_cache_dtype:
+        yield "The KV cache is FP8, as NVIDIA's NVFP4 checkpoints ask; other publishers' may not."
     if model.vision_params:
         yield "The vision tower is loaded too, and its working memory is a guess."
     if any(layer.attention and layer.attention.compression > 1 for layer in model.layers):

@@ -20,6 +20,7 @@ _CAPABILITY = {
 }
 _LEAST_CAPABILITY = 6.0
 _FP8_CACHE_CAPABILITY = 8.0  # v1/attention/backends/flashinfer.py
+_UNSTABLE_IN_FP16 = ("gemma2", "gemma3")  # config/model.py
 _SHORTEST_USEFUL_LENGTH = 1024
 
 
@@ -70,7 +71,9 @@ def _format_refusals(launch: Launch) -> Iterator[Refusal]:
     quant = launch.scenario.quant
     if quant not in VLLM_QUANTS:
         nearest = nearest_quant(launch.model, quant, gguf=False)
-        yield Refusal(f"{quant} is a GGUF quant, and vLLM loads safetensors checkpoints.", {"quant": nearest})
+        yield Refusal(f"{quant} is a GGUF quant, not one of vLLM's own formats.", {"quant": nearest})
+    if quant in ("FP16", "F16") and launch.model.architecture in _UNSTABLE_IN_FP16:
+        yield Refusal("vLLM won't run this model in FP16, in which it overflows.", {"quant": "BF16"})
     nvidia = [gpu for gpu in launch.gpus if gpu.vendor == "NVIDIA"]
     if not nvidia:
         return
@@ -81,7 +84,7 @@ def _format_refusals(launch: Launch) -> Iterator[Refusal]:
         yield Refusal(f"{quant} needs compute capability {needed}, {has}.", {"quant": fallback})
     if launch.cache_value_bytes == 1 and oldest.capability < _FP8_CACHE_CAPABILITY:
         cause = f"An FP8 cache needs compute capability {_FP8_CACHE_CAPABILITY}, {has}."
-        yield Refusal(cause, {"kv_cache_dtype": "auto"})
+        yield Refusal(cause, {"quant": "AWQ"} if quant == "NVFP4" else {"kv_cache_dtype": "auto"})
 
 
 def memory_refusals(allocation: Allocation) -> Iterator[Refusal]:
@@ -133,7 +136,7 @@ def _graph_refusals(allocation: Allocation) -> Iterator[Refusal]:
     launch = allocation.launch
     if launch.options.enforce_eager:
         return
-    if allocation.plan.has_states and allocation.blocks < launch.max_num_seqs:  # config/compilation.py
+    if launch.release.checks_state_blocks and allocation.plan.has_states and allocation.blocks < launch.max_num_seqs:
         yield Refusal(
             f"CUDA graphs need a block of recurrent state for each of {launch.max_num_seqs:,} requests, "
             f"and the pool has {allocation.blocks:,}.",

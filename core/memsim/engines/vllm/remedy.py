@@ -1,6 +1,7 @@
 """What to change when vLLM won't start. Each suggestion is tried before it is made."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from memsim.engines.vllm.allocation import allocate
@@ -16,6 +17,7 @@ Changes = dict[str, Any]  # Options, and also "quant" and "gpus": how many of th
 _MOST_FOLLOW_UPS = 6
 _WIDEST_TENSOR_PARALLEL = 16
 _FEW_REQUESTS = 16
+_SMALL_STEP_TOKENS = 2048
 _NAMES = {
     "tensor_parallel_size": "tensor parallel",
     "pipeline_parallel_size": "pipeline parallel",
@@ -45,20 +47,20 @@ def working_changes(launch: Launch) -> Changes | None:
 
 def _candidates(launch: Launch) -> Iterator[Changes]:
     """Settings first, then a smaller quant, then more GPUs."""
-    count = len(launch.machine.gpus)
-    # Back to the default share, with a smaller sampler and fewer graphs.
-    lean = {"gpu_memory_utilization": max(launch.utilization, launch.release.utilization)}
-    leaner = lean | {"max_num_seqs": min(launch.max_num_seqs, _FEW_REQUESTS)}
-    splits = list(_splits(launch, count))
-    yield from ({}, lean, *splits, leaner)
+    fuller = {"gpu_memory_utilization": max(launch.utilization, launch.release.utilization)}
+    leaner = fuller | {  # A smaller step, a smaller sampler and fewer graphs.
+        "max_num_seqs": min(launch.max_num_seqs, _FEW_REQUESTS),
+        "max_num_batched_tokens": min(launch.batch_tokens, _SMALL_STEP_TOKENS),
+    }
+    eight_bits, four_bits = ({"quant": nearest_quant(launch.model, each, gguf=False)} for each in ("Q8_0", "Q4_K_M"))
 
-    for bits in ("Q8_0", "Q4_K_M"):
-        quant = nearest_quant(launch.model, bits, gguf=False)
-        yield from ({"quant": quant} | split for split in ({}, *splits))
-    yield from (leaner | {"quant": quant} | split for split in ({}, *splits))
-
-    while not launch.machine.unified and (count := 1 << count.bit_length()) <= MOST_GPUS:
-        yield from ({"gpus": count} | split for split in _splits(launch, count, with_idle_gpus=False))
+    splits: list[Changes] = [{}, *_splits(launch, len(launch.machine.gpus))]
+    for changes in ({}, fuller, leaner, eight_bits, four_bits, four_bits | leaner):
+        yield from (changes | split for split in splits)
+    if not launch.machine.unified:
+        counts = [2**power for power in range(len(launch.machine.gpus).bit_length(), MOST_GPUS.bit_length())]
+        for changes, count in product(({}, four_bits | leaner), counts):
+            yield from (changes | {"gpus": count} | split for split in _splits(launch, count, with_idle_gpus=False))
 
 
 def _splits(launch: Launch, gpus: int, with_idle_gpus: bool = True) -> Iterator[Changes]:
@@ -96,20 +98,17 @@ def _follow_refusals(launch: Launch, changes: Changes) -> Changes | None:
 def _changed(launch: Launch, changes: Changes) -> Launch:
     options, scenario = dict(changes), launch.scenario
     if quant := options.pop("quant", None):
-        scenario = scenario.model_copy(update={"quant": quant, "weights_gib": _known_size(launch, quant)})
+        size = scenario.weights_gib if quant == scenario.quant else None  # A given size holds only for its quant.
+        scenario = scenario.model_copy(update={"quant": quant, "weights_gib": size})
     if count := options.pop("gpus", None):
         machine = scenario.machine.model_copy(update={"gpus": scenario.machine.gpus[:1] * count})
         scenario = scenario.model_copy(update={"machine": machine})
     return resolve(scenario, launch.options.model_copy(update=options))
 
 
-def _known_size(launch: Launch, quant: str) -> float | None:
-    """A size that the user gave holds only for their own quant."""
-    return launch.scenario.weights_gib if quant == launch.scenario.quant else None
-
-
 def _describe(launch: Launch, changes: Changes) -> str:
-    settings = launch.settings()
+    # An automatic degree moves with the number of GPUs, so a chosen one is always spelt out.
+    settings = launch.settings() | {"tensor_parallel_size": launch.options.tensor_parallel_size}
     things = []
     if "gpus" in changes:
         things.append(f"{changes['gpus']} × {launch.machine.gpus[0].name}")

@@ -26,8 +26,10 @@ class Runtime:
 def profile(launch: Launch, gpu: Gpu, layers: range, samples: bool) -> Runtime:
     """v1/worker/gpu_worker.py. Only the last stage `samples`."""
     own_layers = launch.model.layers[layers.start : layers.stop]
+    # A release that measures its pool leaves ROCm a wider margin instead.
+    scratch = _ROCM_TUNING_SCRATCH if gpu.vendor == "AMD" and not launch.release.measures_pool else 0
     return Runtime(
-        peak=_activation_peak(launch, own_layers, samples) + _ROCM_TUNING_SCRATCH * (gpu.vendor == "AMD"),
+        peak=_activation_peak(launch, own_layers, samples) + scratch,
         non_torch=_non_torch(launch, gpu),
         graphs=0 if launch.options.enforce_eager else _graphs(launch, own_layers),
     )

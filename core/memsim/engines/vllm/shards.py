@@ -1,17 +1,19 @@
 """The weights as each GPU holds them: cut into stages, sliced, and in part copied."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
 from memsim.models.model import Layer, Model, Role
 from memsim.models.weights import StoredLayer, StoredTensor, Weights
-from memsim.units import ceil_div, round_up
+from memsim.units import MIB, ceil_div, round_up
 
 # Latent attention's down-projections and a sparse indexer are whole on every rank (models/deepseek_v2.py).
 _WHOLE_TENSORS = ("attn_q_a.", "attn_kv_a_mqa.", "indexer.")
-_KV_TENSORS = ("attn_k.", "attn_v.")
+_KV_TENSORS = ("attn_k.", "attn_v.", "attn_kv.", "attn_compressor_")
 _LATENT_UP_TENSORS = ("attn_k_b.", "attn_v_b.", "attn_kv_b.")
+_FUSED_INTO = {"attn_k.weight": "attn_q.weight", "attn_v.weight": "attn_q.weight", "ffn_up.weight": "ffn_gate.weight"}
 _GEMMA3_ROPE_STRETCH = 8
 
 
@@ -55,6 +57,7 @@ def cut_into_stages(model: Model, weights: Weights, ranks: int, stages: int, rep
 def _layer_shard(model: Model, layer: Layer, stored: StoredLayer, ranks: int, replicas: int) -> tuple[int, int]:
     """One GPU's bytes of a layer: all but its routed experts, and those."""
     shared = sum(_tensor_shard(layer, each, ranks) for each in stored.tensors if each.tensor.role is not Role.EXPERTS)
+    shared += _allocator_slack(layer, stored, ranks)
     # Replicas share one set of experts (layers/fused_moe/config.py).
     expert_ranks = ranks * replicas
     experts = ceil_div(stored.expert_bytes, expert_ranks)
@@ -74,6 +77,18 @@ def _tensor_shard(layer: Layer, stored: StoredTensor, ranks: int) -> int:
     if name.startswith(_LATENT_UP_TENSORS) and stored.bytes < 2 * stored.tensor.params:
         return ceil_div(stored.bytes + 2 * stored.tensor.params, ranks)  # Decoding keeps a 16-bit copy.
     return ceil_div(stored.bytes, ranks)
+
+
+def _allocator_slack(layer: Layer, stored: StoredLayer, ranks: int) -> int:
+    """PyTorch takes large tensors in steps of 2 MiB, and reuses the rest of a step only if that is over 1 MiB."""
+    matrices = Counter[str]()
+    for each in stored.tensors:
+        if each.tensor.role in (Role.ATTENTION, Role.FEED_FORWARD):
+            bits = 8 * each.bytes // each.tensor.params  # Less the scales, which are tensors of their own.
+            packed = replace(each, bytes=each.tensor.params * bits // 8)
+            matrices[_FUSED_INTO.get(each.tensor.name, each.tensor.name)] += _tensor_shard(layer, packed, ranks)
+    rests = (-size % (2 * MIB) for size in matrices.values() if size >= 10 * MIB)
+    return sum(rest for rest in rests if rest <= MIB)
 
 
 def _rotary_bytes(model: Model) -> int:

@@ -12,19 +12,20 @@ _FP8_BLOCK = 128  # model_executor/layers/quantization/utils/fp8_utils.py
 
 def uneven_split(launch: Launch) -> str | None:
     """Names a part of the model that the tensor-parallel degree doesn't divide, if there is one."""
-    return _uneven_part(launch.model, launch.tensor_parallel, launch.replicas, _block(launch))
+    model = launch.model
+    # Most models that are released in FP8 scale square blocks of weights. The blocks of one that we know only in part
+    # may be smaller, and are no reason to refuse it.
+    in_blocks = launch.scenario.quant == model.native_quant == "FP8" and not model.caveat
+    return _uneven_part(model, launch.tensor_parallel, launch.replicas, _FP8_BLOCK if in_blocks else 1)
 
 
 def needs_whole_experts(launch: Launch) -> bool:
     """Whether slices of an expert would cut through its blocks, so that each GPU must take whole experts instead."""
-    slices = launch.tensor_parallel * launch.replicas
-    experts = next((layer.experts for layer in launch.model.layers if layer.experts), None)
-    return slices > 1 and experts is not None and experts.width % (slices * _block(launch)) > 0
-
-
-def _block(launch: Launch) -> int:
-    """Weights that share a scale must stay together. Models that are released in FP8 scale square blocks."""
-    return _FP8_BLOCK if launch.scenario.quant == launch.model.native_quant == "FP8" else 1
+    model, slices = launch.model, launch.tensor_parallel * launch.replicas
+    published = (model.native_quant, *(each.quant for each in model.downloads))
+    block = _FP8_BLOCK if launch.scenario.quant == "FP8" and "FP8" in published else 1
+    experts = next((layer.experts for layer in model.layers if layer.experts), None)
+    return slices > 1 and experts is not None and experts.width % (slices * block) > 0
 
 
 @lru_cache(maxsize=256)
