@@ -1,6 +1,7 @@
 """Small widgets that the controls and the views share. None of them reads its text as markup."""
 
 import html
+import textwrap
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QToolTip
 
 from memsim_qt.theme import current_theme, font
 
+TOOLTIP_COLUMNS = 80
 LEFT = Qt.AlignmentFlag.AlignLeft
 CENTRE = Qt.AlignmentFlag.AlignHCenter
 RIGHT = Qt.AlignmentFlag.AlignRight
@@ -15,7 +17,8 @@ RIGHT = Qt.AlignmentFlag.AlignRight
 
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so it is always given markup, with the text escaped."""
-    return text and "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+    wrapped = "\n".join(textwrap.fill(line, TOOLTIP_COLUMNS) for line in text.splitlines())
+    return text and f'<p style="white-space: pre">{html.escape(wrapped)}</p>'
 
 
 def text_width(text: str, face: QFont) -> float:

@@ -68,7 +68,7 @@ class Window(QMainWindow):
         row.addWidget(self.sidebar)
         row.addLayout(answer)
         self.setWindowTitle("MemSim")
-        self.setMinimumSize(1024, 480)
+        self.setMinimumSize(1180, 480)
         self.resize(SIZE.boundedTo(self.screen().availableSize() - FRAME))
         self._display(document.estimate)
         central.setFocus()  # No control starts out looking chosen.

@@ -76,9 +76,10 @@ class Choice(QComboBox):
 
     def _enter_text(self) -> None:
         text = self.currentText().strip()
-        edited = self.isEditable() and text != self._current.label
+        if text == self._current.label:
+            return
         self.display(self._current)  # It stays if the text is refused.
-        if not (edited and text):
+        if not text:
             return
         if matches := [option for option in self.options() if option.label.lower() == text.lower()]:
             self.chosen.emit(matches[0].value)
@@ -108,7 +109,7 @@ class Choice(QComboBox):
             QTimer.singleShot(0, editor, editor.selectAll)  # After the click has placed the cursor.
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        if event.reason() != Qt.FocusReason.PopupFocusReason:
+        if self.isEditable() and event.reason() != Qt.FocusReason.PopupFocusReason:
             self._enter_text()
         super().focusOutEvent(event)
 

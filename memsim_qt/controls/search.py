@@ -20,8 +20,8 @@ def matching(options: Sequence[Option], query: str) -> list[Option]:
         names = [_squeezed(name) for name in (option.label, *option.aliases)]
         found = [all(word in name for word in words) for name in names]
         if any(found):
-            ranked.append(("".join(words) not in names, not found[0], option))
-    return [option for *_, option in sorted(ranked, key=lambda each: each[:2])]
+            ranked.append(("".join(words) not in names, not names[0].startswith("".join(words)), not found[0], option))
+    return [option for *_, option in sorted(ranked, key=lambda each: each[:-1])]
 
 
 def _squeezed(name: str) -> str:
@@ -33,7 +33,8 @@ class SearchPopup(QFrame):
     typed = Signal(str)  # Enter was pressed on a query that matches nothing.
 
     def __init__(self, anchor: QWidget, options: Sequence[Option], current: str = "") -> None:
-        super().__init__(anchor, Qt.WindowType.Popup)
+        # Not the anchor's child: a style sheet ignores any frame inside a combo box.
+        super().__init__(anchor.window(), Qt.WindowType.Popup)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setAttribute(Qt.WidgetAttribute.WA_NoMouseReplay)
         self._options, self._current = options, current

@@ -1,1 +1,1 @@
-"""How the speed scales. Only `canvas`, `curve`, `marker` and `timeline` import pyqtgraph, and they load late."""
+"""How the speed scales. `card`, `charts` and `key` are needed for the first frame, so they never import pyqtgraph."""

@@ -1,5 +1,7 @@
 """The card that holds the plots, and decides when a curve must be swept again."""
 
+import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
     from memsim_qt.plots.curve import CurvePlot
     from memsim_qt.plots.timeline import TimelinePlot
 
+SLICE_S = 0.02  # How long a sweep may hold the window before it draws what it has.
+
 
 class PlotCard(Card):
     def __init__(self, document: Document) -> None:
@@ -27,6 +31,7 @@ class PlotCard(Card):
         self._now = document.estimate
         self._charts = SLOT_CHARTS if document.scenario.gguf else POOL_CHARTS
         self._swept: tuple[Sweep, Scenario] | None = None
+        self._unswept: Iterator[Point] = iter(())
         self.points: tuple[Point, ...] = ()
         self.curve: CurvePlot | None = None
         self.timeline: TimelinePlot | None = None
@@ -66,7 +71,7 @@ class PlotCard(Card):
     def display(self, now: Estimate) -> None:
         self._now = now
         if self.curve and isinstance(self.chart, Chart) and self._has_curve(self.chart.sweep):
-            self._mark(self.curve, self.chart)
+            self.curve.mark(self.chart.sweep.here(now))
         else:
             self._draw_later()
 
@@ -92,10 +97,19 @@ class PlotCard(Card):
             self._plots.addWidget(self.curve)
         if not self._has_curve(chart.sweep):
             self._swept = (chart.sweep, chart.sweep.held(self._now.scenario))
-            self.points = chart.sweep.points(self._now)
+            self.points, self._unswept = (), chart.sweep.trace(self._now)
+        self._sweep_a_slice()
         self._plots.setCurrentWidget(self.curve)
         self.curve.display(chart, self.points)
-        self._mark(self.curve, chart)
+        self.curve.mark(chart.sweep.here(self._now))
+
+    def _sweep_a_slice(self) -> None:
+        deadline = time.perf_counter() + SLICE_S
+        for point in self._unswept:
+            self.points = tuple(sorted((*self.points, point), key=lambda each: each.x))
+            if len(self.points) > 1 and time.perf_counter() > deadline:
+                self.pending.start()
+                return
 
     def _draw_timeline(self) -> None:
         if self.timeline is None:
@@ -106,9 +120,6 @@ class PlotCard(Card):
         now = self._now
         self._plots.setCurrentWidget(self.timeline)
         self.timeline.display(request_timeline(now.scenario, now.placement) if now.speed else ())
-
-    def _mark(self, curve: "CurvePlot", chart: Chart) -> None:
-        curve.mark(chart.sweep.here(self._now))
 
     def _move(self, x: int) -> None:
         if isinstance(self.chart, Chart):

@@ -48,10 +48,9 @@ class Key(Painted):
             return list(zip(PHASES, phase_looks(), strict=True))
         main, second = line_pens()
         entries: list[tuple[str, QPen | tuple[QBrush, float]]] = [(chart.main.name, main)]
-        entries.append(("80% of runs", (band_brush(), 1)))
         if chart.second:
             entries.append((chart.second.name + (" (right axis)" if chart.own_scale else ""), second))
-        return entries
+        return [*entries, ("80% of runs", (band_brush(), 1))]
 
     def draw(self, painter: QPainter) -> None:
         left, middle = 20.0, self.height() / 2

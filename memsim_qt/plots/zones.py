@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
 from memsim.advice.curves import Regime
 from memsim_qt.theme import current_theme, font, translucent
-from memsim_qt.widgets import draw_text
+from memsim_qt.widgets import text_width
 
 
 class Zones(pg.GraphicsObject):  # type: ignore[misc]
@@ -41,12 +41,15 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
 
     def paint(self, painter: QPainter, *_: object) -> None:
         theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()
+        colours = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.danger, Regime.CUT: theme.muted}
         painter.resetTransform()
         for regime, left, right in self.zones:
-            colour = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.danger, Regime.CUT: theme.muted}.get(
-                regime, theme.caution
-            )
+            colour = colours.get(regime, theme.caution)
             box = to_pixels.mapRect(QRectF(left, bounds.top(), right - left, bounds.height()))
             painter.fillRect(box, translucent(colour, 0.09))
-            top = box.bottom() - 18 if self._named_below else box.top() + 2
-            draw_text(painter, QRectF(box.left() + 7, top, box.width() - 9, 16), regime, font(11), colour)
+            room = box.adjusted(6, 3, -2, -3)
+            if all(text_width(word, font(11)) <= room.width() for word in regime.split()):
+                edge = Qt.AlignmentFlag.AlignBottom if self._named_below else Qt.AlignmentFlag.AlignTop
+                painter.setFont(font(11))
+                painter.setPen(QColor(colour))
+                painter.drawText(room, edge | Qt.TextFlag.TextWordWrap, regime)

@@ -48,7 +48,7 @@ def headline(now: Estimate) -> tuple[Figure, ...]:
         f"The mean wait for a reply to start, queueing included; 95% of requests wait no longer than p95. {RANGE}",
     )
     prompts = Figure(
-        "Reads prompts at",
+        "Prompt reading",
         format_rate(speed.prefill_tok_s),
         _likely(speed, "prefill_tok_s", format_figure),
         f"One prompt alone. {RANGE}",

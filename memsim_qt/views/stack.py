@@ -67,7 +67,7 @@ class Stack(Painted):
             for column, bar in enumerate(row):
                 box = QRectF(round(column * pitch), top, round(pitch) - COLUMN_GAP, height)
                 cells.append(Cell(bar, box, box.adjusted(before, 0, -after, 0), compact))
-            top += height + gap
+            top += height + gap + (4 if compact and row[-1] is gpus[-1] else 0)
         return cells
 
     def draw(self, painter: QPainter) -> None:

@@ -20,7 +20,7 @@ PILL_COLOURS = {
     Verdict.TIGHT: "#b45309",
     Verdict.HEALTHY: "#15803d",
 }
-COLUMN_SHARES = (1.0, 0.98, 1.08, 0.82, 1.32)
+COLUMN_SHARES = (1.0, 0.98, 1.06, 0.86, 1.3)
 
 
 class Pill(Painted):

@@ -10,6 +10,10 @@ def answer(engine, gpu="rtx-3060", **workload):
     return estimate(Scenario.parse(scenario | {"engine": engine, "workload": workload}))
 
 
+def curve(sweep, now):
+    return sorted(sweep.trace(now), key=lambda point: point.x)
+
+
 def serving(**workload):
     return answer({"name": "vllm", "max_model_len": 4096}, "rtx-4090", **workload)
 
@@ -20,7 +24,8 @@ def serving(**workload):
 )
 def test_every_point_is_a_real_estimate_on_one_curve(sweep, engine):
     now = answer(engine, "h200")
-    points = sweep.points(now)
+    points = curve(sweep, now)
+    assert list(sweep.trace(now))[:2] == [points[0], points[-1]]
     assert points[0].x <= sweep.read(now) <= points[-1].x
     for point in points:
         there = estimate(sweep.write(now.scenario, point.x))
@@ -31,7 +36,7 @@ def test_every_point_is_a_real_estimate_on_one_curve(sweep, engine):
 
 @pytest.mark.parametrize("engine", ["ollama", {"name": "llama-server", "parallel": 1}])
 def test_context_is_free_until_it_pushes_layers_off_the_gpu(engine):
-    points = CONTEXT.points(answer(engine))
+    points = curve(CONTEXT, answer(engine))
     assert (points[0].x, points[-1].x) == (2048, 131_072)
     assert len({point.speed.decode_tok_s for point in points if point.regime is None}) == 1
     assert points[-1].regime is Regime.OFFLOAD
@@ -39,26 +44,26 @@ def test_context_is_free_until_it_pushes_layers_off_the_gpu(engine):
 
 
 def test_the_context_axis_reaches_the_models_limit_in_every_slot():
-    points = CONTEXT.points(answer({"name": "llama-server", "ctx_size": 8192, "parallel": 2}))
+    points = curve(CONTEXT, answer({"name": "llama-server", "ctx_size": 8192, "parallel": 2}))
     assert (points[0].regime, points[-1].x) == (Regime.CUT, 2 * 131_072)
 
 
 def test_more_slots_slow_each_request_and_raise_the_total():
-    one, *_, many = SLOTS.points(answer({"name": "llama-server", "ctx_size": 32_768, "parallel": 2}, "rtx-4090"))
+    one, *_, many = curve(SLOTS, answer({"name": "llama-server", "ctx_size": 32_768, "parallel": 2}, "rtx-4090"))
     assert many.speed.decode_tok_s < one.speed.decode_tok_s
     assert many.speed.total_tok_s > one.speed.total_tok_s
 
 
 @pytest.mark.parametrize("think_s", [0, 120])
 def test_the_clients_axis_runs_on_past_a_full_pool(think_s):
-    points = CLIENTS.points(serving(think_s=think_s))
+    points = curve(CLIENTS, serving(think_s=think_s))
     assert (points[0].regime, points[-1].regime) == (None, Regime.POOL_FULL)
     assert points[-1].speed.ttft_ms > 5 * points[0].speed.ttft_ms
 
 
 def test_the_clients_axis_holds_the_most_that_a_workload_allows():
-    assert CLIENTS.points(serving(concurrency=100_000))[-1].x == 100_000
+    assert curve(CLIENTS, serving(concurrency=100_000))[-1].x == 100_000
 
 
 def test_what_wont_load_has_no_saturation_curve():
-    assert CLIENTS.points(answer("vllm", "gtx-1060-6gb")) == ()
+    assert curve(CLIENTS, answer("vllm", "gtx-1060-6gb")) == []

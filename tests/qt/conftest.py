@@ -78,7 +78,9 @@ class User:
 
     def pick(self, name, label):
         choice = self.control(name)
+        choice.setFocus()
         choice.showPopup()
+        QApplication.processEvents()
         row = [choice.itemText(row).split("   ")[0] for row in range(choice.count())].index(label)
         choice.view().setCurrentIndex(choice.model().index(row, 0))
         self.qtbot.keyClick(choice.view(), Qt.Key.Key_Return)

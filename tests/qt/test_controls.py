@@ -1,6 +1,6 @@
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QFocusEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from memsim.scenario import ENGINES, Workload
@@ -44,6 +44,14 @@ def test_leaving_a_box_enters_its_text_and_escape_drops_it(user, qtbot):
         qtbot.keyClick(prompt, key)
     assert user.scenario.workload.prompt_tokens == 900
     assert user.control("output_tokens").hasFocus()
+
+
+def test_an_open_list_survives_its_box_losing_the_focus(user):
+    quant = user.control("quant")
+    quant.showPopup()
+    QApplication.sendEvent(quant, QFocusEvent(QEvent.Type.FocusOut, Qt.FocusReason.OtherFocusReason))
+    assert quant.count() == len(quant.options()) > 1
+    quant.hidePopup()
 
 
 def test_arrow_keys_step_from_a_typed_value(user, qtbot):

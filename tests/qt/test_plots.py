@@ -1,7 +1,8 @@
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
-from memsim.advice.curves import Regime
+from memsim.advice.curves import CONTEXT, Regime
 from memsim_qt.views.figures import format_ms, format_rate
 
 
@@ -56,6 +57,18 @@ def test_the_context_and_slots_markers_drag(user, tab, context, slots):
     user.drag_marker(2, 4)
     assert user.control(slots).currentText() == "4"
     assert user.scenario.workload.concurrency == 4
+
+
+def test_a_slow_sweep_is_drawn_in_slices_and_never_mixes_scenarios(user, monkeypatch):
+    user.plot()
+    monkeypatch.setattr("memsim_qt.plots.card.SLICE_S", 0)
+    user.type("prompt_tokens", "4K")
+    QApplication.processEvents()
+    coarse = user.page.plots.points
+    user.type("prompt_tokens", "2K")
+    user.plot()
+    assert 2 <= len(coarse) < len(user.page.plots.points)
+    assert list(user.page.plots.points) == sorted(CONTEXT.trace(user.estimate), key=lambda point: point.x)
 
 
 def test_the_timeline_shows_a_request_waiting_for_the_one_slot(user, qtbot):

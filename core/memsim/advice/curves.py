@@ -1,6 +1,6 @@
 """Sweeps of one setting, with everything else held: what the plots draw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -15,7 +15,7 @@ from memsim.units import KIB
 CONTEXT_OPTIONS = {"ollama": "num_ctx", "llama-server": "ctx_size", "vllm": "max_model_len"}
 SHORTEST_CONTEXT = 2 * KIB
 MOST_CLIENTS = 98_304  # The last round number that a workload allows.
-CLIENT_STEPS = 24
+CLIENT_STEPS = 48
 
 
 class Regime(StrEnum):
@@ -23,7 +23,7 @@ class Regime(StrEnum):
 
     WONT_LOAD = "won't load"
     SSD_SPILL = "spills to the SSD"
-    CUT = "requests are cut to fit"
+    CUT = "requests cut to fit"
     OFFLOAD = "partly in RAM"
     POOL_FULL = "pool full: requests queue"
     SLOTS_FULL = "at max requests: the rest queue"
@@ -41,7 +41,9 @@ class Point:
 class Sweep:
     read: Callable[[Estimate], int]  # The setting's value, with an automatic choice filled in.
     write: Callable[[Scenario, int], Scenario]
-    points: Callable[[Estimate], tuple[Point, ...]]  # Over a range that includes the current value.
+    # The points, over a range that includes the current value. They come coarse to fine, both ends first,
+    # so that a slow sweep can be drawn before it is done.
+    trace: Callable[[Estimate], Iterator[Point]]
 
     def held(self, scenario: Scenario) -> Scenario:
         """Equal for any two scenarios that lie on the same curve."""
@@ -68,20 +70,18 @@ def _write_context(scenario: Scenario, tokens: int) -> Scenario:
     return scenario.with_engine(**{CONTEXT_OPTIONS[scenario.engine.name]: tokens})
 
 
-def _against_context(now: Estimate) -> tuple[Point, ...]:
+def _against_context(now: Estimate) -> Iterator[Point]:
     longest = min(MOST_TOKENS, now.scenario.model.context_length * context_shares(now.scenario.engine))
     sizes = _quarter_octaves(min(SHORTEST_CONTEXT, _read_context(now)), max(longest, _read_context(now)))
-    points = []
-    for size in sizes:
+    for size in _coarse_to_fine(sizes):
         there = estimate(_write_context(now.scenario, size))
-        points.append(Point(size, there.speed, _regime(there), _speed_when_filled(there)))
-    return tuple(points)
+        yield Point(size, there.speed, _regime(there), _speed_when_filled(there))
 
 
-def _quarter_octaves(first: int, last: int) -> list[int]:
+def _quarter_octaves(first: int, last: int) -> set[int]:
     """4K, 5K, 6K, 7K, 8K, 10K...: near enough even on a logarithmic axis, and each a round number."""
     round_sizes = (quarters << octave for octave in range(8, last.bit_length()) for quarters in (4, 5, 6, 7))
-    return sorted({first, last, *(size for size in round_sizes if first < size < last)})
+    return {first, last, *(size for size in round_sizes if first < size < last)}
 
 
 def _speed_when_filled(there: Estimate) -> Speed | None:
@@ -118,20 +118,20 @@ def _read_slots(now: Estimate) -> int:
     return engine.num_parallel if isinstance(engine, Ollama) else now.placement.limits.slots
 
 
-def _against_slots(now: Estimate) -> tuple[Point, ...]:
+def _against_slots(now: Estimate) -> Iterator[Point]:
     last = max(16, _round_count(_read_slots(now)))
-    counts = sorted({1, *range(last // 16, last, last // 16), last})
-    estimates = {count: estimate(_write_slots(now.scenario, count)) for count in counts}
-    return tuple(Point(count, there.speed, _regime(there)) for count, there in estimates.items())
+    for count in _coarse_to_fine({1, *range(last // 16, last, last // 16), last}):
+        there = estimate(_write_slots(now.scenario, count))
+        yield Point(count, there.speed, _regime(there))
 
 
 def _write_clients(scenario: Scenario, clients: int) -> Scenario:
     return scenario.with_workload(concurrency=clients)
 
 
-def _against_clients(now: Estimate) -> tuple[Point, ...]:
+def _against_clients(now: Estimate) -> Iterator[Point]:
     if now.speed is None:
-        return ()
+        return
     placement, most_running = now.placement, now.speed.most_running
     all_slots = placement.limits.slots * placement.layout.replicas
     queueing = Regime.SLOTS_FULL if most_running >= all_slots else Regime.POOL_FULL
@@ -147,7 +147,14 @@ def _against_clients(now: Estimate) -> tuple[Point, ...]:
     last = max(last, _round_count(now.scenario.workload.concurrency), now.scenario.workload.concurrency)
     even = (round(last * step / CLIENT_STEPS) for step in range(1, CLIENT_STEPS + 1))
     bends = (1, 2, 4, 8, 16, 32, most_running, most_running + 1)
-    return tuple(point(clients) for clients in sorted({*even, *bends}) if 1 <= clients <= last)
+    yield from map(point, _coarse_to_fine({clients for clients in (*even, *bends) if 1 <= clients <= last}))
+
+
+def _coarse_to_fine(values: Iterable[int]) -> list[int]:
+    """The ends, then ever finer strides: every eighth value, every fourth, and so on."""
+    ordered = sorted(values)
+    strides = (value for stride in (16, 8, 4, 2, 1) for value in ordered[::stride])
+    return list(dict.fromkeys((ordered[0], ordered[-1], *strides)))
 
 
 def _round_count(least: int) -> int:
