@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from memsim.engines.shell import command_line, quote
 from memsim.scenario import Ollama, Scenario
 
-PLACEHOLDER = "MODEL_TAG"
+_PLACEHOLDER = "MODEL_TAG"
 _COPY = "memsim"  # The name of the model with its options set. It shares the weights of the original.
 _MODELFILE = "memsim.Modelfile"
 _START_S = 5  # The server lists its GPUs before it answers.
@@ -39,7 +39,7 @@ def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, 
 
 def _tag(scenario: Scenario) -> str:
     tags = (each.name for each in scenario.model.downloads if each.kind == "ollama" and each.quant == scenario.quant)
-    return next(tags, PLACEHOLDER)
+    return next(tags, _PLACEHOLDER)
 
 
 def _parameters(scenario: Scenario, options: Ollama) -> list[str]:

@@ -6,7 +6,7 @@ from memsim.engines.llamacpp.host_caches import HostCaches
 from memsim.engines.llamacpp.notes import memory_notes
 from memsim.engines.llamacpp.refusals import refusal
 from memsim.engines.llamacpp.verdict import judge
-from memsim.engines.ollama.request import Launch
+from memsim.engines.ollama.request import CONTEXT_TIERS, Launch
 from memsim.engines.placement import Verdict
 from memsim.layout import HOST
 from memsim.models.quants import GGUF_QUANTS, nearest_quant
@@ -41,7 +41,7 @@ def _cause_of_offload(launch: Launch) -> str | None:
     if launch.layout.borrowed_ram or not request.scenario.machine.gpus:
         return None
     if request.partial_by_hand:
-        return f"With num_gpu {request.num_gpu}"
+        return f"Set by num_gpu {request.num_gpu}"
     free = sum(card.free for card in request.cards if card.library == launch.load.context.backend)
     return (
         f"With {_context_of(launch)} the model takes {format_bytes(launch.size)}, "
@@ -52,11 +52,11 @@ def _cause_of_offload(launch: Launch) -> str | None:
 def _out_of_vram(launch: Launch) -> str | None:
     for gpu, memory in zip(launch.request.scenario.machine.gpus, launch.layout.gpus, strict=True):
         if (excess := memory.used - memory.capacity) > 0:
-            change = "Set a lower num_gpu" if launch.request.num_gpu is None else "Lower num_gpu or leave it to Ollama"
+            change = "Set a lower num_gpu" if launch.request.num_gpu is None else "Leave num_gpu to Ollama"
             shorter = ", lower num_ctx" if memory.context + memory.compute > excess else ""
             return (
                 f"With {_context_of(launch)} the {gpu.name} needs {format_bytes(memory.used)} "
-                f"and has {format_bytes(memory.capacity)}. {change}{shorter}, or choose a smaller quant."
+                f"and has {format_bytes(memory.capacity)}. {change}{shorter} or choose a smaller quant."
             )
     return None
 
@@ -92,8 +92,9 @@ def notes_on(launch: Launch) -> Iterator[str]:
     if options.num_ctx not in (None, request.num_ctx):
         why = "the model's limit" if request.num_ctx == model.context_length else "the least that it accepts"
         yield f"Ollama changes num_ctx to {format_tokens(request.num_ctx)}, {why}."
-    if options.num_ctx is None and request.cards and launch.size > launch.size_vram and request.num_ctx > 4096:
-        yield "Ollama picks the default num_ctx by total VRAM, not by what fits. A lower one leaves room for layers."
+    raised_default = options.num_ctx is None and request.num_ctx > CONTEXT_TIERS[-1][1]
+    if raised_default and request.cards and launch.size > launch.size_vram:
+        yield "Ollama picks the default num_ctx by total VRAM, not by what fits. A lower one leaves room for weights."
     if request.parallel != options.num_parallel:
         yield "Ollama serves this family of model one request at a time, whatever OLLAMA_NUM_PARALLEL says."
     if options.flash_attention and not context.flash_attention:
