@@ -17,6 +17,7 @@ class Attending(NamedTuple):
     attention: Attention
     context: Context
     cells: int  # That each token attends to.
+    window: int  # Or 0. Windowed blocks have a cache and a mask of their own.
     tokens: int
     keys_first: bool  # Models with sliding windows make K before V.
 
@@ -31,8 +32,8 @@ class Attending(NamedTuple):
     def copy_inputs(self, trace: Trace, copies: int = 1) -> None:
         trace.need(("positions", 0), self.tokens * F32)
         if trace.duty.holds_cache:
-            trace.need(("indices", self.cells), self.index_bytes * copies)
-        trace.need(("mask", self.cells), self.mask_bytes(trace.duty.casts_masks) * copies)
+            trace.need(("indices", self.window), self.index_bytes * copies)
+        trace.need(("mask", self.window), self.mask_bytes(trace.duty.casts_masks) * copies)
 
     def replay(self, trace: Trace, normed: Span) -> Span:
         return self._latent(trace, normed) if self.attention.latent else self._plain(trace, normed)
@@ -120,9 +121,9 @@ class Attending(NamedTuple):
         copies = trace.op(key_copy_bytes), trace.op(value_copy_bytes)
         self.copy_inputs(trace)
         if trace.duty.casts_masks and trace.here:
-            trace.need(("cast", self.cells), self.mask_bytes(uncast=False))
-            trace.free(trace.inputs["mask", self.cells])
-            trace.inputs["mask", self.cells] = NO_TENSOR
+            trace.need(("cast", self.window), self.mask_bytes(uncast=False))
+            trace.free(trace.inputs["mask", self.window])
+            trace.inputs["mask", self.window] = NO_TENSOR
         if context.release.converts_cache and context.backend in ("cuda", "rocm"):  # ggml-cuda/fattn-common.cuh
             result_bytes += keys * F16 * (context.key_type != "f16")
             result_bytes += values * F16 * (context.value_type != "f16" and not attention.latent)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 
 from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR
 from memsim.engines.llamacpp.attention import Attending
-from memsim.engines.llamacpp.context import F32, Context, attended_cells
+from memsim.engines.llamacpp.context import F32, Context, attended_cells, window_of
 from memsim.engines.llamacpp.graph import Block
 from memsim.engines.llamacpp.plan import Plan, Run, Spill
 from memsim.engines.llamacpp.sizes import sizes_of
 from memsim.engines.llamacpp.trace import Between, Duty, Trace
 from memsim.layout import HOST
-from memsim.models.model import Model
+from memsim.models.model import Attention, Model
 from memsim.models.weights import Weights
 from memsim.units import round_up
 
@@ -35,9 +35,7 @@ class ComputeBuffers:
         self.hidden = model.width * self.tokens * F32
         self.casts_masks = context.flash_attention and not context.release.half_masks
         self._attending = {
-            shape: Attending(each, context, attended_cells(model, each, context), self.tokens, self.sizes.has_windows)
-            for shape in self.sizes.shapes
-            if (each := model.layers[shape].attention)
+            shape: self._attend(each) for shape in self.sizes.shapes if (each := model.layers[shape].attention)
         }
         self._empty = _Stage(Between((), 0, (ELSEWHERE, self.hidden), ()))
         self._stages: dict[Between, _Stage] = {}
@@ -47,9 +45,13 @@ class ComputeBuffers:
         copies = PIPELINE_COPIES if pipelined else 1
         return self._on_host(plan, copies) if device == HOST else self._replay(plan, device, copies)
 
+    def _attend(self, attention: Attention) -> Attending:
+        cells, window = attended_cells(self.model, attention, self.context), window_of(self.model, attention)
+        return Attending(attention, self.context, cells, window or 0, self.tokens, self.sizes.has_windows)
+
     def _on_host(self, plan: Plan, copies: int) -> int:
         """Every input starts in RAM, where the embeddings are looked up."""
-        caches = {each.cells: each for each in self._attending.values()}.values()
+        caches = {each.window: each for each in self._attending.values()}.values()
         masks = sum(each.mask_bytes(self.casts_masks) + each.index_bytes for each in caches) * copies
         embeddings = self.hidden * (2 + 2 * copies if self.context.release.mixed_inputs else 2)
         if self._worker(HOST, self.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
@@ -69,7 +71,7 @@ class ComputeBuffers:
         return Duty(runs, fetches, run.spill, runs_spill, fetches_spill, holds_cache, casts_masks)
 
     def _replay(self, plan: Plan, device: int, copies: int) -> int:
-        last_block = len(self.model.layers) - 1
+        sizes, last_block = self.sizes, len(self.model.layers) - 1
         stage, peak = self._empty, 0
         for run in plan:
             if device not in (run.device, run.spill_device, self.first_gpu) or run.start > last_block:
@@ -81,7 +83,7 @@ class ComputeBuffers:
             if duty.runs:
                 stage, top = self._enter(stage, run, duty, copies)
                 peak = max(peak, top)
-            alike = self.sizes.same_types if duty.fetches or duty.fetches_spill else self.sizes.same_shape
+            alike = sizes.same_sequel if duty.fetches_spill else sizes.same_types if duty.fetches else sizes.same_shape
             for block in alike[run.start : min(run.stop, last_block)]:
                 if (step := stage.steps.get((block, job))) is None:
                     step = stage.steps[block, job] = self._step(stage.between, block, duty)
@@ -124,7 +126,10 @@ class ComputeBuffers:
             trace.drop_inputs()
         block = Block(trace, self.model.layers[index], self.model.width, self.tokens)
         mixed = block.mix(before.residual, self._attending.get(self.sizes.same_shape[index]), self.context.slots)
-        return self._reach(trace, block.feed_forward(mixed))
+        # Experts are the last weights that such a block fetches, and the next block's inputs come in with them.
+        pauses = duty.fetches_spill and duty.runs and duty.holds_cache
+        upcoming = self._attending.get(self.sizes.same_shape[index + 1]) if pauses else None
+        return self._reach(trace, block.feed_forward(mixed, upcoming))
 
     def _finish(self, stage: _Stage, plan: Plan, device: int) -> int:
         """After the last block's attention, the graph goes on with only the tokens whose logits are wanted."""
@@ -135,10 +140,10 @@ class ComputeBuffers:
         whole, narrow = self._duty(plan, run, device, self.tokens), self._duty(plan, run, device, self.outputs)
         logits = self._duty(plan, Run(0, 0, output.device), device, self.outputs)
         if (whole, narrow, logits) not in stage.steps:
-            trace = Trace(stage.between, whole, self.sizes.tensors[self.sizes.same_types[-1]])
+            trace = Trace(stage.between, whole, self.sizes.tensors[-1])
             residual, kept = trace.bring(stage.between.residual), model.width * self.outputs * F32
             block = Block(trace, model.layers[-1], model.width, self.tokens)
-            mixed = block.mix(NO_TENSOR, self._attending.get(self.sizes.same_shape[-1]), self.context.slots)
+            mixed = block.mix(NO_TENSOR, self._attending.get(self.sizes.same_shape[-1]), self.context.slots, True)
             trace.drop_inputs()
             mixed = trace.op(kept, mixed)
             trace.free(trace.op(kept, residual))

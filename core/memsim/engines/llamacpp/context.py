@@ -81,7 +81,7 @@ def cache_bytes(model: Model, layer: Layer, context: Context) -> int:
         cells = attended_cells(model, attention, context) * context.streams
         total += round(cells * cell_bytes(model, attention, context))
         if context.release.stores_rotations:
-            total += sum(side * side * F32 for side in rotations(attention, context))
+            total += sum(side * side * F32 for side in (*rotations(attention, context), attention.indexer_dim))
     return total
 
 
@@ -100,7 +100,7 @@ def state_bytes(layer: Layer) -> int:
 
 def cell_bytes(model: Model, attention: Attention, context: Context) -> float:
     """One token's K and V in one block (src/llama-kv-cache.cpp)."""
-    keys, values = attention.key_values + attention.indexer_dim, attention.value_values
+    keys, values = attention.key_values + attention.indexer_dim * context.release.caches_indexer, attention.value_values
     if values and not context.flash_attention:
         # V is then stored transposed, and every block's rows are as long as the longest.
         values = max(layer.attention.value_values for layer in model.layers if layer.attention)

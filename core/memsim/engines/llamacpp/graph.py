@@ -16,7 +16,7 @@ class Block:
         self.column = tokens * F32  # Bytes of one value for every token.
         self.hidden = width * self.column
 
-    def mix(self, residual: Span, attending: Attending | None, slots: int) -> Span:
+    def mix(self, residual: Span, attending: Attending | None, slots: int, last: bool = False) -> Span:
         """The first half of a block: attention, or its recurrent stand-in."""
         trace, recurrent = self.trace, self.layer.recurrent
         residual = trace.bring(residual)
@@ -25,36 +25,48 @@ class Block:
             residual = trace.multiply("ssm_out", self.hidden, scanned, residual)
         if attending:
             attended = attending.replay(trace, trace.op(self.hidden))
+            if last:
+                trace.drop_inputs()
             residual = trace.multiply("attn_output", self.hidden, attended, residual)
         return residual
 
-    def feed_forward(self, residual: Span) -> Span:
+    def feed_forward(self, residual: Span, upcoming: Attending | None = None) -> Span:
         trace, experts, width = self.trace, self.layer.experts, self.layer.feed_forward_width
         if not (experts or width):
             return residual
         normed = trace.op(self.hidden)
         if experts is None:
-            result = self._project("", width, 1, normed, normed)
+            result = self._dense("", normed)
         elif width:
-            result = self._route(experts, normed, NO_TENSOR)
-            trace.free(self._project("_shexp" if "ffn_up_shexp" in trace.tensors else "", width, 1, normed, normed))
+            result = self._route(experts, normed, NO_TENSOR, upcoming)
+            trace.free(self._dense("_shexp" if "ffn_up_shexp" in trace.tensors else "", normed))
         else:
-            result = self._route(experts, normed, normed)
+            result = self._route(experts, normed, normed, upcoming)
         result = trace.bring(result)
         trace.free(trace.bring(residual))
         return result
 
-    def _route(self, experts: Experts, normed: Span, spent: Span) -> Span:
+    def _route(self, experts: Experts, normed: Span, spent: Span, upcoming: Attending | None) -> Span:
         trace = self.trace
         scores = trace.multiply("ffn_gate_inp", experts.count * self.column)
         ranking = trace.op(experts.count * self.column)
         shares = trace.op(experts.used * self.column, scores)
-        each = self._project("_exps", experts.width, experts.used, normed, spent, ranking)
+        active, ranking = self._widen("_exps", experts.width, experts.used, normed, spent, ranking)
+        weight = trace.turn_to("ffn_down_exps")
+        active = trace.bring(active)
+        if upcoming:
+            upcoming.copy_inputs(trace)
+        each = trace.op(trace.rows("ffn_down_exps") * experts.used * self.column, weight, active, ranking)
         trace.free(shares)
         return trace.op(self.hidden, each)
 
-    def _project(self, kind: str, width: int, used: int, normed: Span, spent: Span, ranking: Span = NO_TENSOR) -> Span:
-        """Gate, up and down, for each of the `used` experts. Some models have no gate, or fuse it with up."""
+    def _dense(self, kind: str, normed: Span) -> Span:
+        active, _ = self._widen(kind, self.layer.feed_forward_width, 1, normed, normed, NO_TENSOR)
+        weight = self.trace.turn_to(f"ffn_down{kind}")
+        return self.trace.op(self.hidden, weight, self.trace.bring(active))
+
+    def _widen(self, kind: str, width: int, used: int, normed: Span, spent: Span, ranking: Span) -> tuple[Span, Span]:
+        """Gate and up, for each of the `used` experts. Some models have no gate, or fuse it with up."""
         trace, size = self.trace, width * used * self.column
         up_name = f"ffn_gate_up{kind}" if f"ffn_gate_up{kind}" in trace.tensors else f"ffn_up{kind}"
         has_gate, fused = f"ffn_gate{kind}" in trace.tensors, trace.rows(up_name) == 2 * width
@@ -69,8 +81,7 @@ class Block:
         else:
             up = trace.op(size * (1 + fused), weight, spent, copy)
             active = trace.op(size, up) if fused else up
-        weight = trace.turn_to(f"ffn_down{kind}")
-        return trace.op(self.hidden * used, weight, trace.bring(active), ranking)
+        return active, ranking
 
     def _recur(self, recurrent: Recurrent, normed: Span, slots: int) -> Span:
         """src/models/delta-net-base.cpp and mamba-base.cpp: a short convolution, then a scan from the saved state."""
@@ -81,7 +92,13 @@ class Block:
         state_bytes = recurrent.state_values * F32 * slots
 
         history = trace.op(recurrent.conv_values * F32 * slots)
-        projected = trace.multiply(projection, trace.rows(projection) * column or channels)
+        if "attn_gate" not in trace.tensors:  # One projection makes the gate as well, so it lasts to the end.
+            projected = trace.multiply(projection, trace.rows(projection) * column, normed)
+            convolved = trace.op(channels, trace.op(channels + history[1], history))
+            scanned = trace.op(inner + state_bytes, trace.op(state_bytes))
+            summed = trace.op(inner, trace.op(inner, convolved), scanned)
+            return trace.op(inner, summed, projected)
+        projected = trace.multiply(projection, channels)
         window = trace.op(channels + history[1], history, projected)
         state = trace.op(state_bytes)
         convolved = trace.op(channels, window)

@@ -21,6 +21,8 @@ def model_notes(load: Load) -> Iterator[str]:
     attentions = [layer.attention for layer, _ in load.distinct_layers() if layer.attention]
     if any(each.indexer_dim or each.compression > 1 for each in attentions):
         yield "The cache and compute buffers of sparse or compressed attention are approximate."
+    elif any(each.borrows_cache for each in attentions):
+        yield "Some layers share a cache, so the compute buffers are approximate, and too low if the model is split."
 
 
 def setting_notes(machine: Machine, options: LlamaServer, load: Load) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from memsim.engines.llamacpp.context import FLOAT_TYPES
 from memsim.engines.llamacpp.load import Load
+from memsim.engines.llamacpp.releases import RELEASES, predates
 from memsim.models.quants import GGUF_QUANTS, nearest_quant
 
 _BLOCK_VALUES = 32  # In one block of every quantised cache type.
@@ -14,6 +15,12 @@ def refusal(load: Load, split_tensors: bool = False) -> str | None:
         nearest = nearest_quant(load.model, quant, gguf=True)
         return f"llama.cpp reads GGUF files, and {quant} is a format of vLLM's. Choose a GGUF quant such as {nearest}."
     return (_tensor_split_refusal(load) if split_tensors else None) or _cache_refusal(load)
+
+
+def release_refusal(version: str | None, architecture: str) -> str | None:
+    if predates(version, architecture):
+        return f"llama.cpp {version} does not know the {architecture} architecture. Use release {RELEASES[0]}."
+    return None
 
 
 def _cache_refusal(load: Load) -> str | None:

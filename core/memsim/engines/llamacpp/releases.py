@@ -1,5 +1,6 @@
 """What differs between releases of llama.cpp."""
 
+import re
 from dataclasses import dataclass
 
 
@@ -16,6 +17,7 @@ class Release:
     mixed_inputs: bool  # The graph has a second way in, for batches that mix tokens and embeddings.
     converts_cache: bool  # CUDA's flash attention reads any cache, through f16 copies in the compute buffer.
     stores_rotations: bool  # Each block's cache holds the matrices that rotate it before it is quantised.
+    caches_indexer: bool  # Sparse attention has its indexer's cache; without it, it attends to every token.
     fits_per_slot: bool  # The longest and shortest context of --fit are for each private cache, not for all.
     fits_projector: bool  # --fit leaves room for the vision projector.
     latent_types_match: bool  # A latent cache refuses different types for K and V.
@@ -52,6 +54,7 @@ _NEWEST_FIRST = (
         mixed_inputs=True,
         converts_cache=True,
         stores_rotations=True,
+        caches_indexer=True,
         fits_per_slot=True,
         fits_projector=True,
         latent_types_match=True,
@@ -68,6 +71,7 @@ _NEWEST_FIRST = (
         mixed_inputs=False,
         converts_cache=False,
         stores_rotations=False,
+        caches_indexer=False,
         fits_per_slot=False,
         fits_projector=False,
         latent_types_match=False,
@@ -82,7 +86,17 @@ RELEASES = tuple(release.name for release in _NEWEST_FIRST)
 
 def find_release(version: str | None) -> Release:
     """The release whose rules a version follows. Dotted versions came after the numbered builds."""
-    number = (version or "").removeprefix("b").partition("-")[0]
-    if not number.isdecimal() or number == version == "1":
+    if (build := _build_number(version)) is None:
         return _NEWEST_FIRST[0]
-    return next((release for release in _NEWEST_FIRST if int(number) >= release.build), _NEWEST_FIRST[-1])
+    return next((release for release in _NEWEST_FIRST if build >= release.build), _NEWEST_FIRST[-1])
+
+
+def predates(version: str | None, architecture: str) -> bool:
+    """Whether this version is sure to lack an architecture that a newer one has."""
+    build = _build_number(version)
+    return build is not None and build <= _NEWEST_FIRST[-1].build and architecture in _ARCHITECTURES_OF_1_0
+
+
+def _build_number(version: str | None) -> int | None:
+    match = re.match(r"b(\d+)|(\d{3,})", version or "")
+    return int(match[1] or match[2]) if match else None

@@ -12,7 +12,7 @@ from memsim.engines.llamacpp.load import Load, load_of
 from memsim.engines.llamacpp.memory import lay_out, projector_buffers
 from memsim.engines.llamacpp.notes import memory_notes, model_notes, setting_notes
 from memsim.engines.llamacpp.plan import Plan, split_layers, with_host_experts
-from memsim.engines.llamacpp.refusals import refusal
+from memsim.engines.llamacpp.refusals import refusal, release_refusal
 from memsim.engines.llamacpp.releases import find_release
 from memsim.engines.llamacpp.verdict import judge
 from memsim.engines.placement import Kernels, Limits, Placement, Verdict
@@ -50,7 +50,7 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
     layout = lay_out(
         machine, load, plan, mmap=options.mmap, projector=options.mmproj, host_caches=caches.working, slices=slices
     )
-    refused = refusal(load, split_tensors=bool(slices))
+    refused = release_refusal(options.version, scenario.model.architecture) or refusal(load, split_tensors=bool(slices))
     verdict, reason = (Verdict.WONT_LOAD, refused) if refused else judge(machine, load, plan, layout)
     return Placement(
         verdict=verdict,

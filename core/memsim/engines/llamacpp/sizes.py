@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
 from itertools import accumulate
 
@@ -19,17 +19,16 @@ class Sizes:
         self._spilled = {spill: self._matching(spill, tuple(Role)) for spill in Spill}
         self._spilled_experts = {spill: self._matching(spill, (Role.EXPERTS,)) for spill in Spill}
 
-        # Each block as the index of the first that is like it: in shape, and in its tensors' types as well.
-        shapes: dict[int, int] = {}
-        types: dict[tuple[int, int], int] = {}
-        self.same_shape = [shapes.setdefault(id(layer), index) for index, layer in enumerate(model.layers)]
-        pairs = zip(self.same_shape, map(id, weights.layers), strict=True)
-        self.same_types = [types.setdefault(pair, index) for index, pair in enumerate(pairs)]
+        # Blocks that are alike: in shape; in their tensors' types too; and in the shape of the next block too.
+        self.same_shape = _firsts(map(id, model.layers))
+        self.same_types = _firsts(zip(self.same_shape, map(id, weights.layers), strict=True))
+        self.same_sequel = _firsts(zip(self.same_types, self.same_shape[1:], strict=False))
         self.shapes = Counter(self.same_shape)
-        self.tensors = {
-            index: {stored.tensor.name.removesuffix(".weight"): stored for stored in self._layers[index].tensors}
-            for index in types.values()
+        by_name = {
+            index: {stored.tensor.name.removesuffix(".weight"): stored for stored in weights.layers[index].tensors}
+            for index in set(self.same_types)
         }
+        self.tensors = [by_name[index] for index in self.same_types]
         self.has_windows = any(layer.attention and layer.attention.window for layer in model.layers)
 
     def weights_on(self, device: int, run: Run) -> int:
@@ -50,6 +49,12 @@ class Sizes:
         distinct = {id(layer): layer for layer in self._layers}
         weighed = {key: weigh(layer) for key, layer in distinct.items()}
         return [0, *accumulate(weighed[id(layer)] for layer in self._layers)]
+
+
+def _firsts(keys: Iterable[Hashable]) -> list[int]:
+    """For each key, the index at which it first appears."""
+    seen: dict[Hashable, int] = {}
+    return [seen.setdefault(key, index) for index, key in enumerate(keys)]
 
 
 def _share_of(device: int, run: Run, whole: list[int], spilled: list[int]) -> int:

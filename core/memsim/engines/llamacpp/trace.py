@@ -1,4 +1,4 @@
-"""One device's view of the graph: it allocates only what is computed there, or copied in (ggml/src/ggml-backend.cpp)."""
+"""One device's view of the graph: what is computed there, or copied in (ggml/src/ggml-backend.cpp)."""
 
 import re
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Arena, Span
 from memsim.engines.llamacpp.plan import Spill
 from memsim.models.weights import StoredTensor
 
-Input = tuple[str, int]  # What it is, and the cells of the cache that it belongs to.
+Input = tuple[str, int]  # What it is, and the window of the cache that it belongs to, or 0.
 
 
 class Duty(NamedTuple):
