@@ -10,6 +10,7 @@ from memsim.scenario import Scenario
 from memsim.speed import predict_speed, workload_notes
 from memsim.speed.result import Speed
 from memsim.units import MIB
+from memsim.working import Part, Working
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,9 @@ class Estimate:
     def kv_bytes_per_token(self) -> int:
         kernels = self.placement.kernels
         return self.scenario.model.kv_bytes_per_token(kernels.key_bytes, kernels.value_bytes)
+
+    def memory_working(self, device: str, part: Part) -> Working:
+        return Working(tuple(term for term in self.placement.terms(device, part) if term.value), "bytes")
 
     def to_json(self) -> dict[str, Any]:
         placement = self.placement

@@ -4,13 +4,23 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from memsim import __version__
-from memsim.cli import catalogues, estimate
 from memsim.errors import InputError, unknown
 
 BAD_INPUT = 2
+# Each command's module in this package. Only the one that is asked for is imported, so that it starts sooner.
+MODULES = {
+    "estimate": "estimate",
+    **dict.fromkeys(("advise", "tune", "shortlist", "size"), "advice"),
+    **dict.fromkeys(("models", "gpus"), "catalogues"),
+    "import": "importing",
+    **dict.fromkeys(("detect", "machines"), "machines"),
+    "read": "reading",
+    "calibrate": "calibrate",
+}
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,10 +47,11 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"memsim {__version__}")
     parser.set_defaults(run=lambda _: parser.print_help(), flags=("--help", "--version"))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    estimate.add_command(commands)
-    catalogues.add_commands(commands)
-    if arguments and not arguments[0].startswith("-") and arguments[0] not in commands.choices:
-        raise unknown("command", arguments[0], commands.choices)
+    command = arguments[0] if arguments and not arguments[0].startswith("-") else None
+    if command is not None and command not in MODULES:
+        raise unknown("command", command, MODULES)
+    for module in [MODULES[command]] if command else dict.fromkeys(MODULES.values()):
+        import_module(f"{__name__}.{module}").add_commands(commands)
     options, extra = parser.parse_known_args(arguments)
     if misspelt := [word.partition("=")[0] for word in extra if word.startswith("-")]:
         raise unknown("option", misspelt[0], options.flags)

@@ -12,7 +12,7 @@ from memsim.estimate import estimate
 from memsim.sources.files import parse_object, read_json_text
 
 
-def add_command(commands: "argparse._SubParsersAction[Any]") -> None:
+def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     summary = "where a model sits, how fast it runs and what to type"
     parser = commands.add_parser("estimate", help=summary, usage="%(prog)s [FILE] [flags]", allow_abbrev=False)
     parser.add_argument("--json", action="store_true", help="print JSON")

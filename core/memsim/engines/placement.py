@@ -1,10 +1,11 @@
 """What an engine makes of a scenario: all of the answer but the speed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from memsim.layout import Layout
+from memsim.working import Part, Term
 
 
 class Verdict(StrEnum):
@@ -62,6 +63,8 @@ class Placement:
     command: str
     kv_pool: KvPool | None = None
     processor: str | None = None  # The PROCESSOR column of `ollama ps`: "48%/52% CPU/GPU".
+    # The terms that add up to one part of one device, which is named as in `Layout.devices`.
+    terms: Callable[[str, Part], Iterable[Term]] = field(default=lambda device, part: (), compare=False)
 
     @property
     def loads(self) -> bool:
