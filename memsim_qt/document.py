@@ -1,54 +1,66 @@
 """The one object that holds the scenario. Controls edit it, and views draw what it emits."""
 
+from collections import deque
 from collections.abc import Sequence
 
 from PySide6.QtCore import QObject, Signal
 
-from memsim.advice.curves import CONTEXT_OPTIONS, context_shares
 from memsim.estimate import Estimate, estimate
 from memsim.hardware.gpus import Gpu
 from memsim.models.catalogue import find_model
-from memsim.models.quants import nearest_quant
-from memsim.scenario import ENGINES, Engine, Scenario
-from memsim.scenario.settings import MOST_TOKENS
+from memsim.models.model import Model
+from memsim.scenario import Machine, Scenario
+from memsim_qt.tabs import Tabs
+
+MOST_STEPS = 500
 
 
 class Document(QObject):
-    """An edit that the scenario refuses raises `InputError` and changes nothing."""
+    """Each edit is one step to undo. One that the scenario refuses raises `InputError` and changes nothing."""
 
     changed = Signal(Estimate)
 
-    def __init__(self, scenario: Scenario) -> None:
+    def __init__(self, start: Scenario | Tabs) -> None:
         super().__init__()
-        self.estimate = estimate(scenario)
-        self._left: dict[str, Scenario] = {}  # Each other tab, as the user left it.
-        self._picked_quants = {scenario.engine.name: scenario.quant}  # By engine, the latest pick last.
+        self.tabs = start if isinstance(start, Tabs) else Tabs.of(start)
+        self.estimate = estimate(self.tabs.current)
+        self._past: deque[Tabs] = deque(maxlen=MOST_STEPS)
+        self._future: deque[Tabs] = deque()
+        self._gesture: object = None
 
     @property
     def scenario(self) -> Scenario:
         return self.estimate.scenario
 
-    def replace(self, scenario: Scenario) -> None:
-        if scenario != self.scenario:
-            self.estimate = estimate(scenario)
-            self.changed.emit(self.estimate)
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._past)
 
-    def edit(self, part: str, field: str, value: object) -> None:
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._future)
+
+    def replace(self, scenario: Scenario, gesture: object = None) -> None:
+        """Edits in a row that give the same `gesture`, such as an `object()` made when a drag starts, are one step."""
+        self._step(self.tabs.showing(scenario), gesture)
+
+    def edit(self, part: str, field: str, value: object, gesture: object = None) -> None:
         """Sets one field of the engine, the machine or the workload."""
         changed = getattr(self.scenario, part).changed(**{field: value})
-        self.replace(self.scenario.model_copy(update={part: changed}))
+        self.replace(self.scenario.model_copy(update={part: changed}), gesture)
 
-    def select_model(self, name: str) -> None:
-        if (model := find_model(name)) != self.scenario.model:
-            self.replace(self._with_nearest_quant(self.scenario.model_copy(update={"model": model})))
+    def start_over(self, scenario: Scenario) -> None:
+        """Like `replace`, but the other tabs forget their options too."""
+        self._step(Tabs.of(scenario))
+
+    def select_model(self, model: Model | str, gesture: object = None) -> None:
+        self._step(self.tabs.with_model(find_model(model) if isinstance(model, str) else model), gesture)
 
     def select_quant(self, quant: str) -> None:
-        scenario = (
-            self.scenario if quant == self.scenario.quant else self.scenario.changed(quant=quant, weights_gib=None)
-        )
-        self._picked_quants.pop(scenario.engine.name, None)
-        self._picked_quants[scenario.engine.name] = scenario.quant
-        self.replace(scenario)
+        self._step(self.tabs.with_quant(quant))
+
+    def select_machine(self, machine: Machine) -> None:
+        self.replace(self.scenario.model_copy(update={"machine": machine}))
 
     def select_gpus(self, gpus: Sequence[Gpu]) -> None:
         """A unified chip comes with the RAM size, of those sold, that is nearest the present one."""
@@ -58,35 +70,30 @@ class Document(QObject):
         self.replace(self.scenario.with_machine(gpus=tuple(gpus), ram_gib=nearest))
 
     def select_engine(self, name: str) -> None:
-        """Takes the model, the machine, the workload and the context per request to another engine."""
-        now = self.scenario
-        if name == now.engine.name:
+        self._step(self.tabs.on_engine(name))
+
+    def undo(self) -> None:
+        self._travel(self._past, self._future)
+
+    def redo(self) -> None:
+        self._travel(self._future, self._past)
+
+    def _step(self, tabs: Tabs, gesture: object = None) -> None:
+        if tabs.current == self.scenario:
+            self.tabs = tabs
             return
-        self._left[now.engine.name] = now
-        left = self._left.get(name)
-        engine = _with_request_context(left.engine if left else ENGINES[name](), _request_context(now.engine))
-        scenario = now.model_copy(update={"engine": engine})
-        if left and left.model == now.model and name in self._picked_quants:
-            self.replace(scenario.model_copy(update={"quant": left.quant, "weights_gib": left.weights_gib}))
-        else:
-            self.replace(self._with_nearest_quant(scenario))
+        answer = estimate(tabs.current)  # First, so that a failure leaves the history alone.
+        if gesture is None or gesture != self._gesture:
+            self._past.append(self.tabs)
+        self._future.clear()
+        self._show(tabs, answer, gesture)
 
-    def _with_nearest_quant(self, scenario: Scenario) -> Scenario:
-        *_, latest = self._picked_quants.values()
-        wanted = self._picked_quants.get(scenario.engine.name, latest)
-        quant = nearest_quant(scenario.model, wanted, scenario.gguf)
-        # A known size belongs to one file, so it goes when the file does.
-        same_file = (scenario.model, quant) == (self.scenario.model, self.scenario.quant)
-        return scenario.model_copy(update={"quant": quant, "weights_gib": scenario.weights_gib if same_file else None})
+    def _travel(self, source: deque[Tabs], other: deque[Tabs]) -> None:
+        if source:
+            other.append(self.tabs)
+            tabs = source.pop()
+            self._show(tabs, estimate(tabs.current), None)
 
-
-def _request_context(engine: Engine) -> int | None:
-    tokens: int | None = getattr(engine, CONTEXT_OPTIONS[engine.name])
-    return max(1, tokens // context_shares(engine)) if tokens else None
-
-
-def _with_request_context(engine: Engine, tokens: int | None) -> Engine:
-    if _request_context(engine) == tokens:
-        return engine  # Keeps a total that the slots don't divide evenly.
-    total = tokens and min(MOST_TOKENS, tokens * context_shares(engine))
-    return engine.changed(**{CONTEXT_OPTIONS[engine.name]: total})
+    def _show(self, tabs: Tabs, answer: Estimate, gesture: object) -> None:
+        self.tabs, self.estimate, self._gesture = tabs, answer, gesture
+        self.changed.emit(answer)
