@@ -1,0 +1,65 @@
+"""`memsim read`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from memsim.cli.report import report
+from memsim.cli.scenario_flags import add_scenario_flags, scenario_with_flags
+from memsim.cli.table import table
+from memsim.errors import InputError
+from memsim.estimate import estimate
+from memsim.sources.files import STANDARD_INPUT, read_json_text, read_object
+from memsim.sources.pasted import WHAT_IS_READ, read_pasted
+from memsim.sources.reading import Reading
+from memsim.sources.store import write_json
+
+_STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"  # A scenario has a model before the text has named its own.
+
+
+def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
+    parser = commands.add_parser(
+        "read",
+        help="turn a command, a Modelfile or a log into a scenario",
+        usage="%(prog)s TEXT [FILE] [flags]",
+        description=f"TEXT holds {WHAT_IS_READ}. FILE and the flags give what it does not tell, such as the machine.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("text", type=Path, metavar="TEXT", help="a text file, or - for standard input")
+    parser.add_argument("--save", type=Path, metavar="FILE", help="write the scenario to this file")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.set_defaults(run=run, flags=["--save", "--json", *add_scenario_flags(parser)])
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.text == options.file == STANDARD_INPUT:
+        raise InputError("standard input can hold the text or the scenario, not both")
+    if options.save and options.save.resolve() == options.text.resolve():
+        raise InputError(f"--save would overwrite {options.text}, the text that is read")
+    data = read_object(options.file) if options.file else {}
+    base = scenario_with_flags({"model": _STAND_IN} | data, options.file.parent if options.file else Path(), options)
+    reading = read_pasted(read_json_text(options.text), base)
+    if not reading.names_model and "model" not in data and options.model is None:
+        raise InputError(f"MemSim can't tell the model from this {reading.kind}; add --model")
+
+    answer = estimate(reading.scenario)
+    if options.save:
+        write_json(options.save, reading.scenario.to_json())
+    if options.json:
+        print(json.dumps(reading.to_json() | {"estimate": answer.to_json()}, indent=2))
+    else:
+        print(summary(reading), report(answer), sep="\n\n")
+
+
+def summary(reading: Reading) -> str:
+    lines = [f"Read as: {reading.kind}", *(f"Note: {note}" for note in reading.notes)]
+    if reading.unmodelled:
+        lines += ["Not modelled:", *(f"  {flag}" for flag in reading.unmodelled)]
+    if reading.comparison:
+        rows = [
+            (each.label, each.show(each.logged), each.show(each.estimated), "" if each.agrees else "differs")
+            for each in reading.comparison
+        ]
+        lines += ["", table([("", "Engine", "MemSim", ""), *rows], figures=(1, 2))]
+    return "\n".join([*lines, *(f"Likely cause: {cause}" for cause in reading.causes)])

@@ -1,0 +1,35 @@
+"""Whatever text a user pastes, as a scenario."""
+
+import re
+from pathlib import Path
+
+from memsim.errors import InputError
+from memsim.scenario import Scenario
+from memsim.sources.commands import read_command
+from memsim.sources.files import parse_object
+from memsim.sources.reading import Reading
+from memsim.sources.scenario_file import with_model_read
+from memsim.units import MIB, format_bytes
+
+LONGEST_TEXT = 8 * MIB
+WHAT_IS_READ = (
+    "a llama-server or vllm serve command, a Modelfile or OLLAMA_* settings, an engine's start-up log, "
+    "the output of ollama ps or of a benchmark, or a scenario's JSON"
+)
+
+
+def read_pasted(text: str, base: Scenario) -> Reading:
+    """What the text does not tell stays as it is in `base`. Nothing is run, and the network is not used."""
+    if len(text) > LONGEST_TEXT:
+        raise InputError(f"the text is longer than the limit of {format_bytes(LONGEST_TEXT)}; paste only the start-up")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    for reader in (_read_scenario, read_command):
+        if reading := reader(text, base):
+            return reading
+    raise InputError(f"the text is {'nothing that MemSim reads' if text.strip() else 'empty'}; give it {WHAT_IS_READ}")
+
+
+def _read_scenario(text: str, base: Scenario) -> Reading | None:
+    if not re.match(r'\s*\{\s*"(format|model|quant|weights_gib|machine|engine|workload)"', text):
+        return None
+    return Reading("scenario", Scenario.parse(with_model_read(parse_object(text, "the scenario"), Path())))
