@@ -1,6 +1,13 @@
 import pytest
 
-from memsim.engines.platform import cuda_total, default_backend, gpu_budgets, ram_budget
+from memsim.engines.platform import (
+    cuda_total,
+    default_backend,
+    gpu_budgets,
+    gpu_reserved_terms,
+    ram_budget,
+    ram_reserved_terms,
+)
 from memsim.hardware.gpus import find_gpu, list_gpus
 from memsim.scenario import Machine
 from memsim.units import GIB, MIB
@@ -86,3 +93,25 @@ def test_no_budget_is_negative():
 )
 def test_default_backend(gpus, backend):
     assert default_backend(Machine.parse({"gpus": gpus})) == backend
+
+
+@pytest.mark.parametrize("system", ["linux", "windows"])
+@pytest.mark.parametrize("overrides", [{}, {"memory_mib": 256}, {"free_mib": 1000}])
+def test_the_terms_add_up_to_what_is_reserved(system, overrides):
+    for gpu in list_gpus():
+        machine = Machine.parse({"gpus": [{"id": gpu.id, **overrides}], "os": system, "ram_gib": 8})
+        backend = default_backend(machine)
+        terms = list(gpu_reserved_terms(machine, backend, 0))
+        assert sum(term.value for term in terms) == gpu_budgets(machine, backend)[0].reserved
+        assert min(term.value for term in terms) >= 0
+        assert sum(term.value for term in ram_reserved_terms(machine)) == ram_budget(machine).reserved
+
+
+def test_the_terms_show_this_machines_numbers():
+    machine = Machine.parse({"gpus": ["rtx-3090"], "os": "windows", "ram_gib": 64})
+    assert [term[:2] for term in (*gpu_reserved_terms(machine, "cuda", 0), *ram_reserved_terms(machine))] == [
+        ("Driver", "24,576 MiB listed - 24,146 MiB that CUDA reports"),
+        ("GPU context", "about 312 MiB for this chip"),
+        ("Desktop", "about 600 MiB on Windows"),
+        ("System", "4 GiB + 2% of 64 GiB"),
+    ]

@@ -1,11 +1,13 @@
 """What the driver, the desktop and the system take before an engine loads anything."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from memsim.hardware.gpus import Gpu, find_gpu
 from memsim.scenario import Machine
-from memsim.units import GIB, MIB
+from memsim.units import GIB, MIB, format_bytes
+from memsim.working import Term
 
 # MiB that NVIDIA's driver hides from CUDA, by compute capability: a fixed part, and a part for each GiB of the card.
 # From Turing on these are fitted to the totals in start-up logs; older cards load no firmware into VRAM.
@@ -29,6 +31,7 @@ _NVIDIA_VISIBLE_SHARE = 0.95  # The firmware of a DGX Spark or a Jetson keeps th
 _WINDOWS_GRAPHICS_SHARE = 0.75  # The most that can be set aside for an integrated GPU: 96 GiB of 128.
 
 _BACKENDS = {"NVIDIA": "cuda", "AMD": "rocm", "Apple": "metal", "Intel": "sycl"}
+_SYSTEM_NAMES = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
 
 
 class Budget(NamedTuple):
@@ -68,8 +71,33 @@ def gpu_budgets(machine: Machine, backend: str) -> tuple[Budget, ...]:
 def ram_budget(machine: Machine) -> Budget:
     """All of the RAM, of which a unified chip's budget is a part."""
     capacity = round(machine.ram_gib * GIB)
-    system = _SYSTEM_MIB[machine.system] * MIB + round(capacity * _KERNEL_SHARE)
-    return Budget(capacity, min(system, capacity // 4))  # A system that is short of RAM makes do with less.
+    return Budget(capacity, min(_idle_system_bytes(machine), capacity // 4))  # Short of RAM, it makes do with less.
+
+
+def gpu_reserved_terms(machine: Machine, backend: str, index: int) -> Iterator[Term]:
+    """They add up to `reserved` of that GPU's budget."""
+    gpu, budget = machine.gpus[index], gpu_budgets(machine, backend)[index]
+    if gpu.free_mib is not None:
+        arithmetic = f"{budget.capacity // MIB:,} MiB - {gpu.free_mib:,} MiB free"
+        yield Term("Already in use", arithmetic, budget.reserved, "What the driver and other programs hold, as given.")
+        return
+    driver, context, desktop = _gpu_shares(machine, gpu, backend, budget.capacity, first=index == 0)
+    hidden = f"{budget.capacity // MIB:,} MiB listed - {(budget.capacity - driver) // MIB:,} MiB that CUDA reports"
+    yield Term("Driver", hidden, driver, "The driver's firmware and page tables, which no program can use.")
+    opening = "What a process takes merely by opening the GPU."
+    yield Term("GPU context", f"about {format_bytes(context)} for this chip", context, opening)
+    screen = "A guess at what the screen takes. Give the GPU's free memory to replace it."
+    yield Term("Desktop", f"about {format_bytes(desktop)} on {_SYSTEM_NAMES[machine.system]}", desktop, screen)
+
+
+def ram_reserved_terms(machine: Machine) -> Iterator[Term]:
+    """They add up to `reserved` of the RAM's budget."""
+    budget = ram_budget(machine)
+    ram = format_bytes(budget.capacity)
+    idle = f"{format_bytes(_SYSTEM_MIB[machine.system] * MIB)} + {_KERNEL_SHARE:.0%} of {ram}"
+    arithmetic = idle if budget.reserved == _idle_system_bytes(machine) else f"a quarter of {ram}"
+    meaning = f"A guess at what {_SYSTEM_NAMES[machine.system]} takes with no other program open."
+    yield Term("System", arithmetic, budget.reserved, meaning)
 
 
 def context_bytes(gpu: Gpu, backend: str) -> int:
@@ -87,12 +115,19 @@ def _gpu_budget(machine: Machine, gpu: Gpu, backend: str, first: bool) -> Budget
     if gpu.free_mib is not None:
         free = gpu.free_mib * MIB
         return Budget(max(capacity, free), max(capacity - free, 0))
-    reserved = context_bytes(gpu, backend)
-    if not gpu.unified:
-        reserved += capacity - cuda_total(gpu)
-        if first and _drives_a_screen(gpu, machine.system):
-            reserved += _DESKTOP_MIB[machine.system] * MIB
-    return Budget(capacity, min(reserved, capacity))
+    return Budget(capacity, sum(_gpu_shares(machine, gpu, backend, capacity, first)))
+
+
+def _gpu_shares(machine: Machine, gpu: Gpu, backend: str, capacity: int, first: bool) -> tuple[int, int, int]:
+    """The driver's, the process's own and the desktop's, each as far as there is room."""
+    driver = 0 if gpu.unified else capacity - cuda_total(gpu)
+    context = min(context_bytes(gpu, backend), capacity - driver)
+    has_screen = first and not gpu.unified and _drives_a_screen(gpu, machine.system)
+    return driver, context, min(_DESKTOP_MIB[machine.system] * MIB * has_screen, capacity - driver - context)
+
+
+def _idle_system_bytes(machine: Machine) -> int:
+    return _SYSTEM_MIB[machine.system] * MIB + round(machine.ram_gib * GIB * _KERNEL_SHARE)
 
 
 def _drives_a_screen(gpu: Gpu, system: str) -> bool:
