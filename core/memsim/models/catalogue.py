@@ -54,9 +54,18 @@ def find_model(name: str) -> Model:
     """By Hugging Face id (with or without its organisation), display name or Ollama tag, in any letter case."""
     if named := _names().get(name.strip().lower()):
         return _load(named.id)
+    raise unknown("model", name, similar_names(name))
+
+
+def similar_names(name: str) -> list[str]:
+    """The names of the same kind as this one: Ollama's tags, or ids."""
     variants = [variant for _, variant in _variants().values()]
     tags = [tag for variant in variants for tag in variant["downloads"].get("ollama", ())]
-    raise unknown("model", name, tags if ":" in name else [variant["id"] for variant in variants])
+    return tags if ":" in name else [variant["id"] for variant in variants]
+
+
+def knows(name: str) -> bool:
+    return name.strip().lower() in _names()
 
 
 def quant_named_by(name: str) -> str | None:

@@ -1,6 +1,6 @@
 """How a GGUF file stores a model's tensors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from memsim.models.mixes import DOWN, EXPERTS, OUTPUT, VALUE, Mix, Names, Place, Rule
 from memsim.models.model import Layer, Model, Role, Tensor
@@ -20,10 +20,24 @@ def store_as_gguf(model: Model, mix: Mix) -> list[StoredLayer]:
         rules = tuple(rule for rule in mix.rules if rule.where(place))
         key = (id(tensors), rules)
         if key not in distinct:
-            types = ((tensor, _type(model, tensor, mix.base, rules)) for tensor in tensors)
-            distinct[key] = StoredLayer(tuple(StoredTensor(each, kind, ggml_bytes(each, kind)) for each, kind in types))
+            distinct[key] = _store(tensors, [_type(model, tensor, mix.base, rules) for tensor in tensors])
         stored.append(distinct[key])
     return stored
+
+
+def store_as_read(model: Model) -> list[StoredLayer]:
+    """With the types of the file that the model was read from."""
+    types = [tuple(group.split()) for group in model.file_types]
+    if model.tied:
+        types[-1] += types[0][:1]
+    groups = list(zip(tensor_groups(model), types, strict=True))
+    distinct = {group: _store(*group) for group in set(groups)}
+    return [distinct[group] for group in groups]
+
+
+def _store(tensors: Sequence[Tensor], types: Sequence[str]) -> StoredLayer:
+    pairs = zip(tensors, types, strict=True)
+    return StoredLayer(tuple(StoredTensor(tensor, kind, ggml_bytes(tensor, kind)) for tensor, kind in pairs))
 
 
 def _type(model: Model, tensor: Tensor, base: str, rules: tuple[Rule, ...]) -> str:

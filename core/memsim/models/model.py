@@ -108,7 +108,7 @@ class Download:
     """Where one quant of a model can really be had."""
 
     quant: str
-    kind: str  # "ollama" (a tag), "gguf" (a file's name) or "checkpoint" (a Hugging Face repository).
+    kind: str  # "ollama" (a tag), "gguf" or "projector" (a file), or "checkpoint" (a Hugging Face repository).
     name: str
 
 
@@ -130,6 +130,10 @@ class Model:
     native_group_size: int = 128  # In that checkpoint, the INT4 values that share a scale.
     downloads: tuple[Download, ...] = ()
     caveat: str | None = None  # One sentence, if part of this description is a guess.
+    file_quant: str | None = None  # If it was read from a GGUF: that file's quant.
+    file_types: tuple[str, ...] = ()  # Its tensors' types, with spaces between: the inputs, each layer, the outputs.
+    native_bytes: int = 0  # The text model's size in its own checkpoint, if that was read.
+    vision_bytes: int = 0  # The vision tower's size, if that was read.
 
     def __hash__(self) -> int:
         # Models key several caches, and hashing every tensor would cost more than an estimate.
@@ -145,6 +149,11 @@ class Model:
         """As model cards count them: without the unused experts, or lookup tables beyond the token embedding."""
         tables = sum(tensor.params for tensor in self.inputs[1:])
         return self.params - tables - sum(layer.params - layer.active_params for layer in self.layers)
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The repository or folder that holds `native_quant`. A GGUF names none."""
+        return None if self.file_quant else self.id
 
     @cached_property
     def has_experts(self) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from memsim.errors import InputError, unknown
 from memsim.models.checkpoint_storage import store_as_checkpoint
-from memsim.models.gguf_storage import store_as_gguf
+from memsim.models.gguf_storage import store_as_gguf, store_as_read
 from memsim.models.model import Model, Role
 from memsim.models.publisher_mixes import find_mix
 from memsim.models.tensor_types import CHECKPOINT_QUANTS, value_bytes
@@ -56,18 +56,22 @@ def quants_for(model: Model, gguf: bool) -> tuple[str, ...]:
 def default_quant(model: Model, gguf: bool) -> str:
     if not gguf:
         return model.native_quant
-    return "MXFP4" if (Role.EXPERTS, "MXFP4") in model.native_types else "Q4_K_M"
+    return model.file_quant or ("MXFP4" if _released_in_mxfp4(model) else "Q4_K_M")
+
+
+def _released_in_mxfp4(model: Model) -> bool:
+    return (Role.EXPERTS, "MXFP4") in model.native_types
 
 
 def nearest_quant(model: Model, quant: str, gguf: bool) -> str:
     """The format nearest to `quant` that this kind of engine loads: `quant` itself, if it does."""
     if gguf:
         # The default has 4 bits, and is also the GGUF of any checkpoint whose experts are in MXFP4.
-        is_usual = quant in _FOUR_BITS or (quant == model.native_quant and default_quant(model, gguf) == "MXFP4")
+        is_usual = quant in _FOUR_BITS or (quant == model.native_quant and _released_in_mxfp4(model))
         return default_quant(model, gguf) if is_usual else _NEAREST_GGUF.get(quant, quant)
     if quant in VLLM_QUANTS and quant != "MXFP4":
         return "FP16" if quant == "F16" else quant
-    if default_quant(model, gguf=True) == "MXFP4":
+    if _released_in_mxfp4(model):
         return model.native_quant
     formats = _EIGHT_BITS if GGUF_QUANTS.index(quant) <= GGUF_QUANTS.index("Q6_K") else _FOUR_BITS
     published = (model.native_quant, *(each.quant for each in model.downloads))
@@ -81,15 +85,17 @@ def weigh(model: Model, quant: str, gguf: bool, weights_gib: float | None = None
     if weights_gib is not None:
         if not 0 < weights_gib < math.inf:
             raise InputError(f"weights_gib must be a positive size, not {weights_gib}")
-        estimated = weigh(model, quant, gguf)
-        return _scaled(estimated, weights_gib * GIB / estimated.bytes)
+        return _scaled(weigh(model, quant, gguf), weights_gib * GIB)
 
     if quant in GGUF_QUANTS and (gguf or quant not in VLLM_QUANTS):
-        return assemble(model, quant, store_as_gguf(model, find_mix(model, quant)))
-    return assemble(model, quant, store_as_checkpoint(model, quant))
+        stored = store_as_read(model) if quant == model.file_quant else store_as_gguf(model, find_mix(model, quant))
+        return assemble(model, quant, stored)
+    weights = assemble(model, quant, store_as_checkpoint(model, quant))
+    return _scaled(weights, model.native_bytes) if model.native_bytes and quant == model.native_quant else weights
 
 
-def _scaled(weights: Weights, factor: float) -> Weights:
+def _scaled(weights: Weights, size: float) -> Weights:
+    factor = size / weights.bytes
     distinct = {id(layer): layer for layer in (weights.inputs, *weights.layers, weights.output)}
     scaled = {
         key: StoredLayer(tuple(replace(stored, bytes=math.ceil(stored.bytes * factor)) for stored in layer.tensors))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from memsim.errors import InputError
 from memsim.models.model import Attention, Download, Experts, Layer, Model, Recurrent, Role, Tensor
-from memsim.models.tensor_types import CHECKPOINT_QUANTS, CHECKPOINT_TYPES
+from memsim.models.tensor_types import CHECKPOINT_QUANTS, CHECKPOINT_TYPES, GGML_TYPES
 
 _Part = TypeVar("_Part", Attention, Download, Experts, Layer, Model, Recurrent)
 _LAYER_PARTS: dict[str, type[Any]] = {"attention": Attention, "recurrent": Recurrent, "experts": Experts}
@@ -25,6 +25,7 @@ def model_to_json(model: Model) -> dict[str, Any]:
         "layers": [_layer_to_json(layer) for layer in distinct],
         "outputs": _tensors_to_json(model.outputs),
         "native_types": {role.value: kind for role, kind in model.native_types},
+        "file_types": list(model.file_types),
         "downloads": [_given(download) for download in model.downloads],
     }
     data = {key: nested.get(key, value) for key, value in _given(model).items()}
@@ -44,13 +45,13 @@ def _tensors_to_json(tensors: tuple[Tensor, ...]) -> dict[str, str]:
     return {tensor.name: f"{'x'.join(map(str, tensor.shape))} {tensor.role}" for tensor in tensors}
 
 
-def model_from_json(data: Mapping[str, Any]) -> Model:
+def model_from_json(data: Mapping[str, Any], what: str = "the embedded model") -> Model:
     try:
         return _read_model(dict(data))
     except KeyError as error:
-        raise InputError(f"the embedded model has no {error}") from error
+        raise InputError(f"{what} has no {error}") from error
     except (AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"the embedded model is malformed: {str(error)[:200]}") from error
+        raise InputError(f"{what} is malformed: {str(error)[:200]}") from error
 
 
 def _read_model(data: dict[str, Any]) -> Model:
@@ -66,11 +67,27 @@ def _read_model(data: dict[str, Any]) -> Model:
         outputs=_read_tensors(data["outputs"]),
         native_types=tuple((Role(role), kind) for role, kind in data.get("native_types", {}).items()),
         downloads=tuple(_build(Download, download) for download in data.get("downloads", ())),
+        file_types=tuple(data.get("file_types", ())),
     )
     _require(model.native_quant in CHECKPOINT_QUANTS, f"native_quant must be one of {', '.join(CHECKPOINT_QUANTS)}")
     _require(all(kind in CHECKPOINT_TYPES for _, kind in model.native_types), "native_types has an unknown type")
     _require(model.params <= _MOST_VALUES, "it has more parameters than any real model")
+    if model.file_quant or model.file_types:
+        _check_file_types(model)
     return model
+
+
+def _check_file_types(model: Model) -> None:
+    from memsim.models.quants import GGUF_QUANTS  # A catalogue model is found sooner without it.
+
+    _require(model.file_quant in GGUF_QUANTS, "file_quant must be a GGUF quant")
+    groups = [model.inputs, *(layer.tensors for layer in model.layers), model.outputs]
+    types = [group.split() for group in model.file_types]
+    _require(list(map(len, types)) == list(map(len, groups)), "file_types must give a type for each tensor")
+    for tensors, kinds in zip(groups, types, strict=True):
+        for tensor, kind in zip(tensors, kinds, strict=True):
+            holds = kind in GGML_TYPES and tensor.shape[0] % GGML_TYPES[kind][0] == 0
+            _require(holds, f"{tensor.name} can't have the type {kind}")
 
 
 def _read_layer(data: Mapping[str, Any]) -> Layer:

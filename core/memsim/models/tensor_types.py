@@ -28,6 +28,18 @@ GGML_TYPES = {
     "IQ2_XXS": (256, 66),
     "IQ1_M": (256, 56),
     "IQ1_S": (256, 50),
+    # No quant here makes these, but a file may hold them.
+    "TQ2_0": (256, 66),
+    "TQ1_0": (256, 54),
+    "NVFP4": (64, 36),
+    "Q2_0": (64, 18),
+    "Q1_0": (128, 18),
+    "F8_E4M3": (1, 1),
+    "I8": (1, 1),
+    "I16": (1, 2),
+    "I32": (1, 4),
+    "I64": (1, 8),
+    "F64": (1, 8),
 }
 
 CHECKPOINT_QUANTS = ("BF16", "FP16", "F16", "FP8", "INT8", "NVFP4", "MXFP4", "AWQ", "GPTQ")

@@ -52,5 +52,6 @@ def tensor_groups(model: Model) -> list[tuple[Tensor, ...]]:
 def assemble(model: Model, quant: str, stored_groups: list[StoredLayer]) -> Weights:
     inputs, *layers, output = stored_groups
     tied_bytes = output.tensors[-1].bytes if model.tied else 0
-    # Projector files and checkpoints alike keep a vision tower in 16 bits.
-    return Weights(quant, inputs, tuple(layers), output, tied_bytes, vision_bytes=2 * model.vision_params)
+    # Projector files and checkpoints alike usually keep a vision tower in 16 bits.
+    vision_bytes = model.vision_bytes or 2 * model.vision_params
+    return Weights(quant, inputs, tuple(layers), output, tied_bytes, vision_bytes)

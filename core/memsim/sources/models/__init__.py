@@ -1,0 +1,1 @@
+"""Models from outside the catalogue: files, Ollama's store and Hugging Face."""

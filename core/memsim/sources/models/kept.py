@@ -1,0 +1,57 @@
+"""The imported models that are kept between runs. Each is whole, so its files may go."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from memsim.errors import InputError, unknown
+from memsim.models.catalogue import knows
+from memsim.models.stored import model_from_json, model_to_json
+from memsim.sources.models.imported import Imported
+from memsim.sources.store import Shelf
+
+_SHELF = "models"
+
+
+def keep(imported: Imported) -> Imported:
+    """Replaces a model of the same name. A catalogue name means the same on every computer, so it gets a prefix."""
+    name = f"imported/{imported.name}" if knows(imported.name) else imported.name
+    name = _kept_name(name) or name
+    Shelf(_SHELF).write(name, {"model": model_to_json(imported.model), "num_ctx": imported.num_ctx})
+    return replace(imported, name=name)
+
+
+def kept_names() -> list[str]:
+    return list(Shelf(_SHELF).names())
+
+
+def kept_models() -> list[Imported]:
+    """A damaged one hides no other, and says what is wrong when it is asked for by name."""
+    models = []
+    for name in kept_names():
+        with suppress(InputError):
+            models.append(_read(name))
+    return models
+
+
+def find_kept(name: str) -> Imported | None:
+    kept = _kept_name(name)
+    return _read(kept) if kept else None
+
+
+def remove_kept(name: str) -> None:
+    if kept := _kept_name(name):
+        Shelf(_SHELF).remove(kept)
+    elif names := kept_names():
+        raise unknown("imported model", name, names)
+    else:
+        raise InputError("no models have been imported")
+
+
+def _kept_name(name: str) -> str | None:
+    return next((each for each in kept_names() if each.lower() == name.strip().lower()), None)
+
+
+def _read(name: str) -> Imported:
+    data = Shelf(_SHELF).read(name) or {}
+    model = model_from_json(data.get("model", {}), f"the imported model {name}")
+    return Imported(name, model, num_ctx if isinstance(num_ctx := data.get("num_ctx"), int) else None)
