@@ -1,9 +1,10 @@
 """llama.cpp: where its weights, caches and compute buffers go, and llama-server on top.
 
-    options ─▶ Context ─▶ Load ─┬─▶ lay_out ─▶ Layout ─▶ judge ─▶ verdict
+    options ─▶ Context ─▶ Load ─┬─▶ allocate ─▶ Layout ─▶ judge ─▶ verdict
     -ngl, -ts, --fit ──▶ Plan ──┘
 
 An engine that chooses its own layers makes a `Load` with `load_of` and a `Plan` with `plan_of`, and goes on from there.
+`allocate` returns the layout and its `terms`, which `working` writes out.
 """
 
 from memsim.engines.llamacpp.releases import RELEASES

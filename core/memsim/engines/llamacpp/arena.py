@@ -1,10 +1,22 @@
 """One device's compute buffer while the graph runs: tensors come and go, and the highest byte sets its size."""
 
 from bisect import bisect
+from enum import StrEnum
 
 Span = tuple[int, int]  # A tensor's offset in the buffer, and its bytes.
 ELSEWHERE = -1  # The offset of a tensor that is on another device.
 NO_TENSOR: Span = (ELSEWHERE, 0)
+
+
+class Use(StrEnum):
+    """What a tensor is for. It changes no size, and is there for the working."""
+
+    ACTIVATIONS = "Activations"
+    INPUTS = "Inputs"
+    SCORES = "Attention scores"
+    LOGITS = "Logits"
+    CACHE = "Copy of the cache"
+    WEIGHT = "Copy of a weight"
 
 
 class Arena:
@@ -19,7 +31,7 @@ class Arena:
         self.holes = list(holes)
         self.top = self.peak = top
 
-    def take(self, size: int) -> Span:
+    def take(self, size: int, use: Use = Use.ACTIVATIONS) -> Span:
         best = None
         for hole in self.holes:
             if size <= hole[1] and (best is None or hole[1] <= best[1]):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from memsim.engines.llamacpp.arena import NO_TENSOR, Span
+from memsim.engines.llamacpp.arena import NO_TENSOR, Span, Use
 from memsim.engines.llamacpp.context import F16, F32, Context, rotations
 from memsim.engines.llamacpp.trace import Trace
 from memsim.models.model import Attention
@@ -28,6 +28,10 @@ class Attending(NamedTuple):
     def index_bytes(self) -> int:
         """A transposed V cache is written value by value, so each value needs an index."""
         return 0 if self.context.flash_attention else self.attention.value_values * self.tokens * _INDEX_BYTES
+
+    @property
+    def score_bytes(self) -> int:
+        return self.cells * self.attention.heads * self.tokens * F32
 
     def copy_inputs(self, trace: Trace, copies: int = 1) -> None:
         trace.need(("positions", 0), self.tokens * F32)
@@ -103,31 +107,32 @@ class Attending(NamedTuple):
             value_copy_bytes = key_copy_bytes if attention.latent else round(values * CACHE_BYTES[context.value_type])
 
         if not context.flash_attention:
-            score_bytes = self.cells * attention.heads * self.tokens * F32
-            key_copy, scores = trace.op(key_copy_bytes), None
+            key_copy, scores = trace.op(key_copy_bytes, use=Use.CACHE), None
             if trace.duty.fetches and "attn_sinks" in trace.tensors:  # Fetching them puts off the other copies.
-                scores = trace.op(score_bytes, query, key_copy)
+                scores = trace.op(self.score_bytes, query, key_copy, use=Use.SCORES)
             self.copy_inputs(trace)
-            value_copy = trace.op(value_copy_bytes)
+            value_copy = trace.op(value_copy_bytes, use=Use.CACHE)
             if attention.latent:
-                value_copy = trace.op(values * F16, value_copy)  # The latent rows, transposed.
-            return trace.op(result_bytes, scores or trace.op(score_bytes, query, key_copy), value_copy)
+                value_copy = trace.op(values * F16, value_copy, use=Use.CACHE)  # The latent rows, transposed.
+            scores = scores or trace.op(self.score_bytes, query, key_copy, use=Use.SCORES)
+            return trace.op(result_bytes, scores, value_copy)
 
         if not context.has_flash_kernel:  # The CPU attends instead.
             trace.free(query)
             return trace.op(result_bytes)
         if trace.duty.casts_masks:
             self.copy_inputs(trace)
-        copies = trace.op(key_copy_bytes), trace.op(value_copy_bytes)
+        copies = trace.op(key_copy_bytes, use=Use.CACHE), trace.op(value_copy_bytes, use=Use.CACHE)
         self.copy_inputs(trace)
         if trace.duty.casts_masks and trace.here:
             trace.need(("cast", self.window), self.mask_bytes(uncast=False))
             trace.free(trace.inputs["mask", self.window])
             trace.inputs["mask", self.window] = NO_TENSOR
+        converted = 0
         if context.release.converts_cache and context.backend in ("cuda", "rocm"):  # ggml-cuda/fattn-common.cuh
-            result_bytes += keys * F16 * (context.key_type != "f16")
-            result_bytes += values * F16 * (context.value_type != "f16" and not attention.latent)
-        return trace.op(result_bytes, query, *copies)
+            converted += keys * F16 * (context.key_type != "f16")
+            converted += values * F16 * (context.value_type != "f16" and not attention.latent)
+        return trace.op(result_bytes + converted, query, *copies, use=Use.CACHE if converted else Use.ACTIVATIONS)
 
     def _join_heads(self, trace: Trace, heads: Span) -> Span:
         if self.context.flash_attention or self.context.kv_offload:

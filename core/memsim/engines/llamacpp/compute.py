@@ -1,8 +1,9 @@
 """Compute buffers: on each device, the engine reserves what the graph of one full micro-batch needs there."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR
+from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Use
 from memsim.engines.llamacpp.attention import Attending
 from memsim.engines.llamacpp.context import F32, Context, attended_cells, window_of
 from memsim.engines.llamacpp.graph import Block
@@ -27,14 +28,17 @@ class _Stage:
 
 
 class ComputeBuffers:
-    def __init__(self, model: Model, weights: Weights, context: Context, first_gpu: int) -> None:
+    def __init__(
+        self, model: Model, weights: Weights, context: Context, first_gpu: int, trace: Callable[..., Trace] = Trace
+    ) -> None:
+        self._trace = trace
         self.model, self.weights, self.context, self.first_gpu = model, weights, context, first_gpu
         self.sizes = sizes_of(model, weights)
         self.tokens = round_up(context.micro_batch, context.slots)
         self.outputs = context.slots if context.release.logits_per_slot else self.tokens
         self.hidden = model.width * self.tokens * F32
         self.casts_masks = context.flash_attention and not context.release.half_masks
-        self._attending = {
+        self.attending = {
             shape: self._attend(each) for shape in self.sizes.shapes if (each := model.layers[shape].attention)
         }
         self._empty = _Stage(Between((), 0, (ELSEWHERE, self.hidden), ()))
@@ -51,7 +55,7 @@ class ComputeBuffers:
 
     def _on_host(self, plan: Plan, copies: int) -> int:
         """Every input starts in RAM, where the embeddings are looked up."""
-        caches = {each.window: each for each in self._attending.values()}.values()
+        caches = {each.window: each for each in self.attending.values()}.values()
         masks = sum(each.mask_bytes(self.casts_masks) + each.index_bytes for each in caches) * copies
         embeddings = self.hidden * (2 + 2 * copies if self.context.release.mixed_inputs else 2)
         if self._worker(HOST, self.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
@@ -102,15 +106,15 @@ class ComputeBuffers:
         shapes = tuple(dict.fromkeys(self.sizes.same_shape[run.start : run.stop][:unbroken]))
         key = shapes, run.start == 0, duty, copies
         if key not in stage.steps:
-            trace, residual = Trace(stage.between, duty, {}), stage.between.residual
+            trace, residual = self._trace(stage.between, duty, {}), stage.between.residual
             # The embeddings' other way in; further on, the residual's norm, which the GPU before has made.
             others = 2 * self.context.release.mixed_inputs if run.start == 0 else int(copies > 1)
-            extras = [trace.take(self.hidden * copies) for _ in range(others)]
+            extras = [trace.take(self.hidden * copies, Use.INPUTS) for _ in range(others)]
             if residual[0] == ELSEWHERE:
-                residual = trace.take(self.hidden * copies)
+                residual = trace.take(self.hidden * copies, Use.INPUTS)
             for shape in shapes:
-                if shape in self._attending:
-                    self._attending[shape].copy_inputs(trace, copies)
+                if shape in self.attending:
+                    self.attending[shape].copy_inputs(trace, copies)
             if run.start == 0 and others:
                 trace.take(self.hidden)
             if copies > 1:  # None of the copies is ever freed.
@@ -121,14 +125,14 @@ class ComputeBuffers:
         return stage.steps[key]
 
     def _step(self, before: Between, index: int, duty: Duty) -> tuple[_Stage, int]:
-        trace = Trace(before, duty, self.sizes.tensors[index])
+        trace = self._trace(before, duty, self.sizes.tensors[index])
         if not duty.runs:
             trace.drop_inputs()
         block = Block(trace, self.model.layers[index], self.model.width, self.tokens)
-        mixed = block.mix(before.residual, self._attending.get(self.sizes.same_shape[index]), self.context.slots)
+        mixed = block.mix(before.residual, self.attending.get(self.sizes.same_shape[index]), self.context.slots)
         # Experts are the last weights that such a block fetches, and the next block's inputs come in with them.
         pauses = duty.fetches_spill and duty.runs and duty.holds_cache
-        upcoming = self._attending.get(self.sizes.same_shape[index + 1]) if pauses else None
+        upcoming = self.attending.get(self.sizes.same_shape[index + 1]) if pauses else None
         return self._reach(trace, block.feed_forward(mixed, upcoming))
 
     def _finish(self, stage: _Stage, plan: Plan, device: int) -> int:
@@ -140,10 +144,10 @@ class ComputeBuffers:
         whole, narrow = self._duty(plan, run, device, self.tokens), self._duty(plan, run, device, self.outputs)
         logits = self._duty(plan, Run(0, 0, output.device), device, self.outputs)
         if (whole, narrow, logits) not in stage.steps:
-            trace = Trace(stage.between, whole, self.sizes.tensors[-1])
+            trace = self._trace(stage.between, whole, self.sizes.tensors[-1])
             residual, kept = trace.bring(stage.between.residual), model.width * self.outputs * F32
             block = Block(trace, model.layers[-1], model.width, self.tokens)
-            mixed = block.mix(NO_TENSOR, self._attending.get(self.sizes.same_shape[-1]), self.context.slots, True)
+            mixed = block.mix(NO_TENSOR, self.attending.get(self.sizes.same_shape[-1]), self.context.slots, True)
             trace.drop_inputs()
             mixed = trace.op(kept, mixed)
             trace.free(trace.op(kept, residual))
@@ -152,6 +156,7 @@ class ComputeBuffers:
 
             matrix = max(self.weights.output.tensors, key=lambda stored: stored.bytes)
             trace.duty, trace.here, trace.tensors = logits, logits.runs, {"output": matrix}
-            trace.multiply("output", model.vocabulary * self.outputs * F32, trace.bring(residual))
+            residual = trace.bring(residual)
+            trace.op(model.vocabulary * self.outputs * F32, trace.turn_to("output"), residual, use=Use.LOGITS)
             stage.steps[whole, narrow, logits] = stage, trace.peak
         return stage.steps[whole, narrow, logits][1]

@@ -78,11 +78,17 @@ def cache_bytes(model: Model, layer: Layer, context: Context) -> int:
     """All that one block reserves for the context, at load."""
     total = state_bytes(layer) * context.slots
     if (attention := layer.attention) and not attention.borrows_cache:
-        cells = attended_cells(model, attention, context) * context.streams
-        total += round(cells * cell_bytes(model, attention, context))
-        if context.release.stores_rotations:
-            total += sum(side * side * F32 for side in (*rotations(attention, context), attention.indexer_dim))
+        total += kv_bytes(model, attention, context) + rotation_bytes(attention, context)
     return total
+
+
+def kv_bytes(model: Model, attention: Attention, context: Context) -> int:
+    return round(attended_cells(model, attention, context) * context.streams * cell_bytes(model, attention, context))
+
+
+def rotation_bytes(attention: Attention, context: Context) -> int:
+    sides = (*rotations(attention, context), attention.indexer_dim) if context.release.stores_rotations else ()
+    return sum(side * side * F32 for side in sides)
 
 
 def rotations(attention: Attention, context: Context) -> tuple[int, int]:

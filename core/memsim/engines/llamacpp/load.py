@@ -1,5 +1,6 @@
 """What the engine allocates on each device for a plan: the table that it prints as it loads."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from memsim.engines.llamacpp.sizes import sizes_of
 from memsim.layout import HOST, LayerHome
 from memsim.models.model import Layer, Model
 from memsim.models.weights import Weights
+from memsim.working import Part, Term
 
 
 class Buffers(NamedTuple):
@@ -50,13 +52,21 @@ class Load:
             if device == run.device or device == run.spill_device:
                 weights += self._sizes.weights_on(device, run)
                 experts += self._sizes.experts_on(device, run)
-                if device == (run.device if self.context.kv_offload else HOST):
-                    cache += self._caches[run.stop] - self._caches[run.start]
+            if device == (run.device if self.context.kv_offload else HOST):
+                cache += self._caches[run.stop] - self._caches[run.start]
         if device == HOST:
             # The input embedding never leaves. A tied output layer shares it here, and is a second copy elsewhere.
             weights += self.weights.inputs.bytes - self.weights.tied_bytes * (plan[-1].device == HOST)
         compute = self._compute.size(plan, device, may_pipeline and self.pipelines(plan))
         return Buffers(weights, experts, cache, compute)
+
+    def terms(self, plan: Plan, device: int, part: Part, may_pipeline: bool = True) -> Iterable[Term]:
+        """They add up to one part of `buffers`. A subclass that changes the one changes the other."""
+        from memsim.engines.llamacpp.working import compute, context, weights
+
+        if part == "compute":
+            return compute.compute_terms(self, plan, device, may_pipeline and self.pipelines(plan))
+        return (weights.weight_terms if part == "weights" else context.context_terms)(self, plan, device)
 
     def homes(self, plan: Plan) -> tuple[LayerHome, ...]:
         homes: list[LayerHome] = []

@@ -1,16 +1,19 @@
 """From the engine's buffers to the whole machine: the driver's share, the system's, and what spills where."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
+from memsim.engines.llamacpp.host_caches import NO_HOST_CACHES, HostCaches
 from memsim.engines.llamacpp.load import Buffers, Load
 from memsim.engines.llamacpp.plan import Plan
 from memsim.engines.platform import Budget, gpu_budgets, ram_budget
 from memsim.layout import HOST, DeviceMemory, Layout
 from memsim.scenario import Machine
 from memsim.units import MIB
+from memsim.working import Part, Term
 
-_PROCESS_BYTES = 200 * MIB  # The program, its libraries and the tokenizer: a round guess.
+PROCESS_BYTES = 200 * MIB  # The program, its libraries and the tokenizer: a round guess.
 _PROJECTOR_COMPUTE_BYTES = 250 * MIB  # A round guess too: it depends on the largest image that the projector takes.
 _WINDOWS_SHARED_SHARE = 0.5  # Of the RAM, what Windows lends to GPUs.
 
@@ -20,35 +23,57 @@ def projector_buffers(load: Load) -> Buffers:
     return Buffers(weights=size, compute=_PROJECTOR_COMPUTE_BYTES if size else 0)
 
 
-def lay_out(
+class Allocation(NamedTuple):
+    """A layout, and how it came about."""
+
+    layout: Layout
+    machine: Machine
+    load: Load
+    plan: Plan
+    buffers: Mapping[int, Buffers]  # What the engine asks of each device, before anything spills.
+    may_pipeline: bool
+    projector_device: int | None
+    caches: HostCaches
+
+    def terms(self, device: str, part: Part) -> Iterable[Term]:
+        """For `Placement.terms`."""
+        from memsim.engines.llamacpp.working.devices import device_terms
+
+        return device_terms(self, device, part)
+
+
+def allocate(
     machine: Machine,
     load: Load,
     plan: Plan,
     *,
     mmap: bool = True,
     projector: bool = False,
-    host_caches: int = 0,
+    projector_offload: bool = True,
+    caches: HostCaches = NO_HOST_CACHES,
     slices: Mapping[int, float] | None = None,
-) -> Layout:
-    """`host_caches` count only as far as RAM has room. `slices` gives each GPU's share under --split-mode tensor."""
+) -> Allocation:
+    """`caches` count only as far as RAM has room. `slices` gives each GPU's share under --split-mode tensor."""
     budgets = gpu_budgets(machine, load.context.backend)
     spills_silently = machine.system == "windows" and not machine.unified
+    projector_device = (load.gpus[0] if load.gpus and projector_offload else HOST) if projector else None
 
-    def allocate(may_pipeline: bool) -> dict[int, Buffers]:
+    def ask(may_pipeline: bool) -> dict[int, Buffers]:
         buffers = {device: load.buffers(plan, device, may_pipeline) for device in (*load.gpus, HOST)}
         if slices:
             buffers |= _sliced(buffers[load.gpus[0]], slices)
-        if projector:
-            first = next(iter(buffers))
-            buffers[first] = Buffers(*map(sum, zip(buffers[first], projector_buffers(load), strict=True)))
+        if projector_device is not None:
+            both = zip(buffers[projector_device], projector_buffers(load), strict=True)
+            buffers[projector_device] = Buffers(*map(sum, both))
         return buffers
 
-    buffers = allocate(may_pipeline=True)
-    if not spills_silently and any(buffers[gpu].total > budgets[gpu].free for gpu in load.gpus):
-        buffers = allocate(may_pipeline=False)  # The engine's own second try (src/llama-context.cpp).
+    buffers = ask(may_pipeline=True)
+    may_pipeline = spills_silently or all(buffers[gpu].total <= budgets[gpu].free for gpu in load.gpus)
+    if not may_pipeline:
+        buffers = ask(may_pipeline=False)  # The engine's own second try (src/llama-context.cpp).
 
     gpus = tuple(_memory(budget, buffers.get(index, Buffers())) for index, budget in enumerate(budgets))
-    ram = _memory(ram_budget(machine), buffers[HOST], _PROCESS_BYTES)
+    ram = _memory(ram_budget(machine), buffers[HOST], PROCESS_BYTES)
     if machine.unified:
         ram = replace(ram, capacity=max(ram.capacity - min(gpus[0].used, gpus[0].capacity), 0))
     mapped = ram if mmap else DeviceMemory(0)
@@ -56,10 +81,18 @@ def lay_out(
     if spills_silently:
         gpus, ram, borrowed = _borrow_ram(machine, gpus, ram)
     ram, ssd = _page_out(ram, mapped, idle_bytes(load, plan))
-    if host_caches and (room := ram.capacity - ram.used) > 0:
-        ram = replace(ram, overhead=ram.overhead + min(host_caches, room))
+    if caches.working and (room := ram.capacity - ram.used) > 0:
+        ram = replace(ram, overhead=ram.overhead + min(caches.working, room))
     sharing = sum(share > 0 for share in slices.values()) if slices else 1
-    return Layout(gpus, ram, ssd, load.homes(plan), tensor_parallel=sharing, borrowed_ram=borrowed)
+    layout = Layout(gpus, ram, ssd, load.homes(plan), tensor_parallel=sharing, borrowed_ram=borrowed)
+    return Allocation(layout, machine, load, plan, buffers, may_pipeline, projector_device, caches)
+
+
+def lay_out(
+    machine: Machine, load: Load, plan: Plan, *, mmap: bool = True, projector: bool = False, host_caches: int = 0
+) -> Layout:
+    """`allocate` without the working. Use that instead: this goes once nothing calls it."""
+    return allocate(machine, load, plan, mmap=mmap, projector=projector, caches=HostCaches(host_caches, 0)).layout
 
 
 def idle_bytes(load: Load, plan: Plan) -> int:

@@ -1,9 +1,11 @@
 """Which device holds each layer. The layers are the blocks and then the output layer."""
 
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
+from functools import cache
 from itertools import accumulate, groupby
 from typing import NamedTuple
 
@@ -18,6 +20,11 @@ class Spill(StrEnum):
     GATE_AND_DOWN = "ffn_(gate|down)"
     FEED_FORWARD = "ffn_(gate|up|down)"
     EXPERTS = "ffn_(gate|up|gate_up|down)_exps"
+
+
+@cache
+def spills(spill: Spill, tensor_name: str) -> bool:
+    return re.match(spill, tensor_name) is not None
 
 
 class Run(NamedTuple):

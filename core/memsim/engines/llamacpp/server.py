@@ -9,7 +9,7 @@ from memsim.engines.llamacpp.devices import usable_gpus
 from memsim.engines.llamacpp.fit import fit
 from memsim.engines.llamacpp.host_caches import host_caches
 from memsim.engines.llamacpp.load import Load, load_of
-from memsim.engines.llamacpp.memory import lay_out, projector_buffers
+from memsim.engines.llamacpp.memory import allocate, projector_buffers
 from memsim.engines.llamacpp.notes import memory_notes, model_notes, setting_notes
 from memsim.engines.llamacpp.plan import Plan, split_layers, with_host_experts
 from memsim.engines.llamacpp.refusals import refusal, release_refusal
@@ -47,9 +47,10 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
         load, plan = fit(load, plan, targets, may_shorten=options.ctx_size is None, may_move=not by_hand)
 
     caches = host_caches(load, scenario.workload, options.cache_ram, options.ctx_checkpoints)
-    layout = lay_out(
-        machine, load, plan, mmap=options.mmap, projector=options.mmproj, host_caches=caches.working, slices=slices
+    allocation = allocate(
+        machine, load, plan, mmap=options.mmap, projector=options.mmproj, caches=caches, slices=slices
     )
+    layout = allocation.layout
     refused = release_refusal(options.version, scenario.model.architecture) or refusal(load, split_tensors=bool(slices))
     verdict, reason = (Verdict.WONT_LOAD, refused) if refused else judge(machine, load, plan, layout)
     return Placement(
@@ -61,6 +62,7 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
         kernels=kernels_of(load),
         limits=limits_of(load),
         command=launch_command(scenario, options, load.context),
+        terms=allocation.terms,
     )
 
 

@@ -1,12 +1,10 @@
 """One device's view of the graph: what is computed there, or copied in (ggml/src/ggml-backend.cpp)."""
 
-import re
 from collections.abc import Mapping
-from functools import cache
 from typing import NamedTuple
 
-from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Arena, Span
-from memsim.engines.llamacpp.plan import Spill
+from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Arena, Span, Use
+from memsim.engines.llamacpp.plan import Spill, spills
 from memsim.models.weights import StoredTensor
 
 Input = tuple[str, int]  # What it is, and the window of the cache that it belongs to, or 0.
@@ -50,9 +48,9 @@ class Trace(Arena):
         """The values that a matrix makes of one token; 0 if the block has no such matrix."""
         return self.tensors[weight].tensor.shape[1] if weight in self.tensors else 0
 
-    def op(self, size: int, *spent: Span) -> Span:
+    def op(self, size: int, *spent: Span, use: Use = Use.ACTIVATIONS) -> Span:
         """A new tensor, made from inputs of which `spent` are not needed again."""
-        result = self.take(size) if self.here and size else (ELSEWHERE, size)
+        result = self.take(size, use) if self.here and size else (ELSEWHERE, size)
         if spent:
             self.free(*spent)
         return result
@@ -63,9 +61,9 @@ class Trace(Arena):
     def turn_to(self, weight: str) -> Span:
         """Moves to the device that computes with a weight. Returns the copy that it needs, if any."""
         duty = self.duty
-        spilled = duty.spill is not Spill.NOTHING and _spills(duty.spill, weight)
+        spilled = duty.spill is not Spill.NOTHING and spills(duty.spill, weight)
         self.here, fetches = (duty.runs_spill, duty.fetches_spill) if spilled else (duty.runs, duty.fetches)
-        return self.take(self.tensors[weight].bytes) if fetches and weight in self.tensors else NO_TENSOR
+        return self.take(self.tensors[weight].bytes, Use.WEIGHT) if fetches and weight in self.tensors else NO_TENSOR
 
     def bring(self, tensor: Span) -> Span:
         """The tensor, moved to the device that is computing now."""
@@ -76,13 +74,8 @@ class Trace(Arena):
 
     def need(self, name: Input, size: int) -> None:
         if self.here and name not in self.inputs:
-            self.inputs[name] = self.op(size)
+            self.inputs[name] = self.op(size, use=Use.INPUTS)
 
     def drop_inputs(self) -> None:
         self.free(*self.inputs.values())
         self.inputs.clear()
-
-
-@cache
-def _spills(spill: Spill, weight: str) -> bool:
-    return re.match(spill, weight) is not None
