@@ -23,7 +23,8 @@ class Estimate:
     def notes(self) -> tuple[str, ...]:
         caveat = self.scenario.model.caveat
         about_workload = workload_notes(self.scenario, self.placement) if self.speed else ()
-        return (*([caveat] if caveat else []), *self.placement.notes, *about_workload)
+        calibrated = ["Speeds are calibrated to this machine."] if self.speed and self.speed.calibrated else []
+        return (*([caveat] if caveat else []), *self.placement.notes, *about_workload, *calibrated)
 
     @property
     def kv_bytes_per_token(self) -> int:
@@ -32,6 +33,14 @@ class Estimate:
 
     def memory_working(self, device: str, part: Part) -> Working:
         return Working(tuple(term for term in self.placement.terms(device, part) if term.value), "bytes")
+
+    def speed_working(self, figure: str) -> Working:
+        """`figure` is `limited_by`, or one of those in `Speed.ranges`. A scenario that won't load has no terms."""
+        from memsim.speed.working import speed_working  # Only a question pays for this import.
+
+        return (
+            speed_working(self.scenario, self.placement, self.speed, figure) if self.speed else Working((), "seconds")
+        )
 
     def to_json(self) -> dict[str, Any]:
         placement = self.placement

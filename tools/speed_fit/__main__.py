@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 import memsim_data
-from memsim.speed.constants import Calibration
+from memsim.speed.constants import ConstantTable
 from memsim.speed.step import StepCost
 from tools.speed_fit.fit import Fit, Vector
 from tools.speed_fit.measurements import Measured, read_measurements, source_weights
 
-JACOBIANS = 5
+JACOBIANS = 4
 STEPS_A_JACOBIAN = 3
 # No SSD run timed a prompt, and one source measured all their replies, so these are judgements.
 SSD_RANGES = {"decode_tok_s": [0.5, 2.0], "prefill_tok_s": [0.4, 2.0]}
@@ -62,7 +62,7 @@ def write_results(fit: Fit, point: Vector, left_out: Vector, runs: Sequence[Meas
     results = {
         "constants": {name: telling_factors(factors) for name, factors in values.items()},
         "ranges": ranges | {"ssd": SSD_RANGES},
-        "sources": sources_by_scope(runs, Calibration(values)),
+        "sources": sources_by_scope(runs, ConstantTable(values)),
     }
     (memsim_data.FOLDER / "speed.json").write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
 
@@ -75,10 +75,10 @@ def telling_factors(factors: Mapping[str, float]) -> dict[str, float]:
     return {scope: rounded(factor) for scope, factor in factors.items() if rounded(factor) != 1}
 
 
-def sources_by_scope(runs: Iterable[Measured], calibration: Calibration) -> dict[str, int]:
+def sources_by_scope(runs: Iterable[Measured], table: ConstantTable) -> dict[str, int]:
     sources = defaultdict(set)
     for run in runs:
-        for scope in StepCost(run.scenario, run.placement, calibration).processor.scopes:
+        for scope in StepCost(run.scenario, run.placement, table).processor.scopes:
             sources[scope].add(run.source)
     return {scope: len(sources[scope]) for scope in sorted(sources)}
 

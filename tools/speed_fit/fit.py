@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from memsim.speed.constants import EVERYWHERE, Calibration, Constants
+from memsim.speed.constants import EVERYWHERE, Constants, ConstantTable
 from memsim.speed.figures import run_workload
 from tools.speed_fit.measurements import Measured, source_weights
 from tools.speed_fit.priors import PRIORS, SCOPE_KINDS, prior_of
@@ -19,7 +19,10 @@ Reading = tuple[tuple[str, ...], str]  # The scopes and the name of a constant t
 # The scatter of the logarithm between two people who measure the same thing. Larger errors count ever less.
 SCATTER = {"decode_tok_s": 0.08, "tpot_ms": 0.08, "total_tok_s": 0.1, "prefill_tok_s": 0.15, "ttft_ms": 0.2}
 OLD_BUILD_WEIGHT = 0.3
-OLD_BUILD_LEVEL_SPREAD = 0.2  # Old builds show shapes; their level is fitted for each backend, and thrown away.
+# Each source has a level of its own: its builds, drivers and clocks. That is fitted too, in these multiples of the
+# scatter, so that it does not leak into the constants; then it is thrown away.
+LEVEL_SPREAD = 0.5
+OLD_BUILD_LEVEL_SPREAD = 2.0
 NUDGE = 0.02
 LONGEST_STEP = 0.6
 
@@ -30,8 +33,10 @@ class Fit:
         scopes = dict.fromkeys([EVERYWHERE, *(scope for kind in SCOPE_KINDS.values() for scope in kind)])
         priors = {(name, scope): prior for name in PRIORS for scope in scopes if (prior := prior_of(name, scope))}
         self._factors = list(priors)
-        priors |= {_old_level(run, figure): (1, OLD_BUILD_LEVEL_SPREAD) for run, figure in self.rows if run.old}
+        for run, figure in self.rows:
+            priors[_level(run, figure)] = 1, SCATTER[figure] * (OLD_BUILD_LEVEL_SPREAD if run.old else LEVEL_SPREAD)
         self._column = {key: column for column, key in enumerate(priors)}
+        self._levels = [self._column[_level(run, figure)] for run, figure in self.rows]
         self.prior: Vector = np.log([value for value, _ in priors.values()])
         self._precision: Vector = np.array([spread**-2.0 for _, spread in priors.values()])
         self._scatter: Vector = np.array([SCATTER[figure] for _, figure in self.rows])
@@ -46,16 +51,9 @@ class Fit:
 
     def errors(self, point: Vector) -> Vector:
         """The logarithm of predicted over measured, for each row."""
-        calibration = Calibration(self.values(point))
-        predicted = {run: _predict(run, calibration) for run in dict.fromkeys(run for run, _ in self.rows)}
-        return np.array(
-            [
-                predicted[run][figure]
-                - math.log(run.figures[figure])
-                + (point[self._column[_old_level(run, figure)]] if run.old else 0)
-                for run, figure in self.rows
-            ]
-        )
+        table = ConstantTable(self.values(point))
+        predicted = {run: _predict(run, table) for run in dict.fromkeys(run for run, _ in self.rows)}
+        return np.array([predicted[run][figure] - math.log(run.figures[figure]) for run, figure in self.rows])
 
     def slopes(self, point: Vector) -> Vector:
         """The Jacobian. Each prediction is nudged only in the constants that it reads."""
@@ -66,38 +64,38 @@ class Fit:
             for (scopes, name), slope in by_run[run].items():
                 for key in self._column.keys() & {(name, scope) for scope in (EVERYWHERE, *scopes)}:
                     slopes[row, self._column[key]] += slope[figure]
-            if run.old:
-                slopes[row, self._column[_old_level(run, figure)]] = 1
+            slopes[row, self._levels[row]] = 1
         return slopes
 
     def improved(self, point: Vector, errors: Vector, slopes: Vector, weights: Vector) -> Vector:
         """One Gauss-Newton step on a Student-t loss."""
-        step = np.zeros_like(point)
+        step, errors = np.zeros_like(point), errors + point[self._levels]
         for _ in range(6):
             trust = weights / (self._scatter**2 + (errors + slopes @ step) ** 2 / 3)
             curvature = slopes.T @ (trust[:, None] * slopes) + np.diag(self._precision)
             pull = slopes.T @ (trust * errors) + self._precision * (point - self.prior)
-            step = -np.linalg.solve(curvature, pull)
+            step[:] = -np.linalg.solve(curvature, pull)
         return point + step * min(1, LONGEST_STEP / np.abs(step).max())
 
 
-def _old_level(run: Measured, figure: str) -> tuple[str, str]:
-    return figure, run.placement.kernels.backend
+def _level(run: Measured, figure: str) -> tuple[str, str]:
+    return figure, f"{run.source} {run.old} {run.placement.kernels.backend}"
 
 
-def _predict(run: Measured, calibration: Calibration) -> dict[str, float]:
-    figures = run_workload(run.scenario, run.placement, calibration).figures
+def _predict(run: Measured, table: ConstantTable) -> dict[str, float]:
+    figures = run_workload(run.scenario, run.placement, table).figures
     return {figure: math.log(figures[figure]) for figure in run.figures}
 
 
-class _Probe(Calibration):
+class _Probe(ConstantTable):
     """Notes which constants a prediction reads, then nudges them one at a time."""
 
     _read: set[Reading] | None = None
     _nudged: Reading = ((), "")
 
     def slopes(self, run: Measured) -> dict[Reading, dict[str, float]]:
-        self._read = read = set()
+        read: set[Reading] = set()
+        self._read = read
         before = _predict(run, self)
         self._read, slopes = None, {}
         for self._nudged in read:

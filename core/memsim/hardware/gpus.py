@@ -50,7 +50,7 @@ def find_gpu(name: str) -> Gpu:
 
 @cache
 def _by_name() -> dict[str, Gpu]:
-    gpus = {}
+    gpus: dict[str, Gpu] = {}
     for entry in read_json("gpus.json"):
         gpu = Gpu(**entry["gpu"] | {"unified_sizes_gib": tuple(entry["gpu"]["unified_sizes_gib"])})
         gpus |= dict.fromkeys((gpu.id, gpu.name.lower(), *entry["aliases"]), gpu)

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainSerializer, Pl
 from memsim.errors import InputError, unknown
 from memsim.hardware.gpus import Gpu, find_gpu
 from memsim.hardware.host import SSD_GB_S, channel_gb_s
+from memsim.scenario.calibration import Correction
 from memsim.scenario.settings import Settings, one_of
 
 MOST_GPUS = 1024
@@ -73,6 +74,7 @@ class Machine(Settings):
         BeforeValidator(_read_ssd),
     ] = "nvme-gen4"
     os: Annotated[System, one_of("system", get_args(System))] | None = None
+    calibration: tuple[Correction, ...] | None = Field(None, min_length=1, max_length=256)
 
     @model_validator(mode="after")
     def _check_gpus(self) -> Self:

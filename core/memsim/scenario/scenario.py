@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from memsim.errors import InputError
-from memsim.models.catalogue import find_model, quant_named_by
+from memsim.models.catalogue import find_model, knows, quant_named_by
 from memsim.models.model import Model
 from memsim.models.quants import default_quant, find_quant, weigh
 from memsim.models.stored import model_from_json, model_to_json
@@ -46,7 +46,7 @@ class Scenario(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _fill_defaults(cls, data: Any, validate: Any) -> Any:
-        """Without a quant, a scenario takes the one that its model's name implies, or the engine's usual one."""
+        """With no quant, a scenario takes the one that its model's name or file implies, or the usual one."""
         if not isinstance(data, dict):
             return validate(data)
         fields = {"engine": {}, **data}
@@ -90,7 +90,4 @@ class Scenario(Settings):
 
 
 def _in_catalogue(model: Model) -> bool:
-    try:
-        return find_model(model.id) == model
-    except InputError:
-        return False
+    return knows(model.id) and find_model(model.id) == model

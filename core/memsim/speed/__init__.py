@@ -7,18 +7,19 @@ from memsim.speed.figures import Run, run_workload
 from memsim.speed.ranges import likely_ranges
 from memsim.speed.request import fitted_request, held_at_once
 from memsim.speed.result import Speed
+from memsim.speed.spent import by_resource
 from memsim.units import format_tokens
 
-LIMITS = {
-    "GPU memory": "GPU memory speed",
-    "GPU compute": "GPU compute",
-    "RAM": "RAM speed",
-    "CPU": "CPU speed",
-    "SSD": "SSD speed",
-    "PCIe": "PCIe speed",
-    "GPU links": "Links between GPUs",
-    "launches": "Kernel launches",
-    "prompts": "Reading prompts",
+LIMITS = {  # For each resource, its name as a limit and what that means.
+    "GPU memory": ("GPU memory speed", "Reading weights and cache from VRAM. A smaller quant reads less."),
+    "GPU compute": ("GPU compute", "Unpacking and multiplying on the GPU. It grows with the batch."),
+    "RAM": ("RAM speed", "Reading what didn't fit on the GPU. More channels or faster RAM help."),
+    "CPU": ("CPU speed", "Unpacking and multiplying on the CPU. More cores help."),
+    "SSD": ("SSD speed", "Reading again what RAM can't keep. More RAM ends it."),
+    "PCIe": ("PCIe speed", "Moving weights from RAM to the GPU."),
+    "GPU links": ("Links between GPUs", "Adding up the results of the GPUs that share each layer."),
+    "launches": ("Kernel launches", "Fixed costs for each operation and step, whatever their size."),
+    "prompts": ("Reading prompts", "Other requests' prompts, which hold up the replies."),
 }
 
 
@@ -32,13 +33,14 @@ def predict_speed(scenario: Scenario, placement: Placement) -> Speed:
     running = min(requests_s * serving_s, run.slots * replicas)
     return Speed(
         **run.figures,
-        limited_by=LIMITS[next(iter(shares))],
+        limited_by=LIMITS[next(iter(shares))][0],
         time_shares=shares,
         ranges=likely_ranges(run.figures, placement, run.server.cost.processor.scopes, traffic.prompts_share),
         running=running,
         waiting=max(0, requests_s * (traffic.queue + serving_s) - running),
         most_running=run.slots * replicas,
         cache_share=min(1, running / replicas / max(1, held_at_once(request, placement))),
+        calibrated=any(each.correction in (scenario.machine.calibration or ()) for each in run.server.cost.processors),
     )
 
 
@@ -54,7 +56,7 @@ def workload_notes(scenario: Scenario, placement: Placement) -> tuple[str, ...]:
 def _time_shares(run: Run) -> dict[str, float]:
     """A step that only decodes, by what it waits for; and prompts as one more share, where they hold others up."""
     server, traffic = run.server, run.traffic
-    times = server.cost.times(server.request.batch(traffic.running))
+    times = by_resource(server.cost.spent(server.request.batch(traffic.running)))
     step_s = sum(times.values())
     prompts = max(0, 1 - step_s / traffic.token_gap)
     shares = {name: seconds / step_s * (1 - prompts) for name, seconds in times.items()} | {"prompts": prompts}

@@ -21,6 +21,7 @@ class Constants:
     unpack_ops: float  # To dequantise one weight.
     token_ops: float  # For one weight and one token, in a batch too small for the matrix units.
     idle_tokens: float  # The part of a matrix kernel's tile that does no useful work.
+    narrow_width: float  # Matrices of this width run at half the efficiency of very wide ones.
     overlap: float  # Reading and arithmetic combine as this norm: 1 would add them, infinity take the larger.
     expert_evenness: float  # The shape of the gamma distribution of the experts' popularity.
     activation_bytes: float  # Memory traffic between a layer's matrices, for each token and unit of width.
@@ -34,8 +35,12 @@ class Constants:
     scan_ops: float  # For each value of a recurrent state and token of a prompt.
     # Fixed costs
     kernel_s: float  # To start and drain the kernel that uses one tensor.
+    norm_kernels: float  # For each norm, where a matrix takes one.
     routing_kernels: float  # Extra kernels in a layer with experts.
+    scored_routing_kernels: float  # More again where a bias corrects the router's scores, as in DeepSeek-V3.
     recurrent_kernels: float
+    quantise_kernels: float  # Extra kernels in a layer whose activations are quantised.
+    batch_kernels: float  # The share of extra kernels in a batch: llama.cpp fuses some only for one token.
     eager_kernel_s: float  # For Python to launch one kernel without CUDA graphs.
     step_s: float  # Sampling and scheduling.
     sequence_s: float  # The same, for each sequence in the step.
@@ -52,10 +57,12 @@ class Constants:
     tokenize_s: float  # For each token of a prompt.
     steps_waited: float  # Steps that are under way or already scheduled when a request arrives.
     bunching: float  # Clients that never pause keep arriving together; see `service.py`.
+    rush_bunching: float  # The same just after all clients have started together.
+    bunch_rounds: float  # Requests a client, by which half of that has worn off.
     preemption: float  # Time lost to preemption in a full pool, for a request that is all reply.
 
 
-class Calibration:
+class ConstantTable:
     """Each constant has one value, and a factor for some scopes: a backend, a hardware generation, a quant family."""
 
     def __init__(self, values: Mapping[str, Mapping[str, float]]) -> None:
@@ -69,7 +76,13 @@ class Calibration:
 
     def _value(self, name: str, scopes: tuple[str, ...]) -> float:
         value = math.prod(self._values[name].get(scope, 1.0) for scope in (EVERYWHERE, *scopes))
-        return min(value, 1.0) if name.endswith(("_efficiency", "_overlap")) else value
+        # A share of a peak bends towards 1, smoothly so that the fit still feels it.
+        return value / norm(value, 1, 20) if name.endswith(("_efficiency", "_overlap")) else value
+
+
+def norm(first: float, second: float, power: float) -> float:
+    """A smooth maximum."""
+    return float((first**power + second**power) ** (1 / power))
 
 
 @cache
@@ -78,5 +91,5 @@ def fit_results() -> Any:
 
 
 @cache
-def fitted() -> Calibration:
-    return Calibration(fit_results()["constants"])
+def fitted() -> ConstantTable:
+    return ConstantTable(fit_results()["constants"])

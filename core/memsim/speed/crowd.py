@@ -45,7 +45,7 @@ def crowd_met(clients: float, slots: int, think_s: float, service_s: Callable[[f
     late = counts[bisect_left(list(accumulate(odds[count] for count in counts)), 0.95 * total)]
     running = sum(odds[count] * min(count + 1, slots) for count in counts) / total
     queued = sum(odds[count] * max(0, count + 1 - slots) for count in counts) / total
-    return Crowd(running, queued, max(queued, late + 1 - slots))
+    return Crowd(max(1, running), queued, max(queued, late + 1 - slots))
 
 
 def _interpolated(function: Callable[[float], float], most: int) -> Callable[[float], float]:

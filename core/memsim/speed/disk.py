@@ -6,6 +6,7 @@ The figures for a spill were measured with llama.cpp b9222 on files of 0.8 to 1.
 from memsim.engines.placement import Placement
 from memsim.layout import Layout
 from memsim.scenario import Scenario
+from memsim.speed.spent import Spent
 from memsim.units import GB
 
 # From this much more than RAM holds, each page of a dense model is evicted just before its next turn.
@@ -17,9 +18,9 @@ SCATTERED_FAULT_S_PER_GB = 0.8
 START_S = {"llama.cpp": 1.0, "vllm": 25.0, "vllm with graphs": 60.0}
 
 
-def spill_seconds(
+def spill(
     layout: Layout, dense_bytes: float, expert_bytes: float, all_expert_bytes: float, reread: float, ssd_gb_s: float
-) -> float:
+) -> Spent:
     """For one pass that reads `dense_bytes` and `expert_bytes` of the weights that the host keeps."""
     held = max(0, dense_bytes + all_expert_bytes - layout.ssd.weights)
     # Weights that every token uses stay cached for as long as they fit by themselves.
@@ -34,11 +35,16 @@ def spill_seconds(
         from_experts = expert_bytes * (swept * sweep_missing + (1 - swept) * min(1, missing * reread))
         expert_fault_s = swept * SEQUENTIAL_FAULT_S_PER_GB + (1 - swept) * SCATTERED_FAULT_S_PER_GB
     drive_s = 1 / ssd_gb_s
-    return (from_dense * (drive_s + SEQUENTIAL_FAULT_S_PER_GB) + from_experts * (drive_s + expert_fault_s)) / GB
+    seconds = (from_dense * (drive_s + SEQUENTIAL_FAULT_S_PER_GB) + from_experts * (drive_s + expert_fault_s)) / GB
+    size = from_dense + from_experts
+    return Spent("spill", "SSD", seconds, (size, ssd_gb_s * GB, seconds - size * drive_s / GB))
 
 
-def load_seconds(scenario: Scenario, placement: Placement) -> float:
+def loading(scenario: Scenario, placement: Placement) -> tuple[Spent, Spent]:
     """From a cold page cache."""
     kernels = placement.kernels
     start = "llama.cpp" if scenario.gguf else "vllm with graphs" if kernels.graphs else "vllm"
-    return START_S[start] + scenario.weights.bytes / GB * (1 / scenario.machine.ssd_gb_s + SEQUENTIAL_FAULT_S_PER_GB)
+    size, bytes_s = scenario.weights.bytes, scenario.machine.ssd_gb_s * GB
+    faults_s = size / GB * SEQUENTIAL_FAULT_S_PER_GB
+    reading = Spent("load", "SSD", size / bytes_s + faults_s, (size, bytes_s, faults_s))
+    return reading, Spent("start", "launches", START_S[start], (START_S[start],))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from memsim.engines.placement import Placement
 from memsim.scenario import Scenario
-from memsim.speed.constants import Calibration
-from memsim.speed.disk import load_seconds
+from memsim.speed.constants import ConstantTable
+from memsim.speed.disk import loading
 from memsim.speed.request import fitted_request, most_running
 from memsim.speed.service import Server
 from memsim.speed.step import StepCost
@@ -20,16 +20,16 @@ class Run(NamedTuple):
     slots: int  # Of one replica.
 
 
-def run_workload(scenario: Scenario, placement: Placement, calibration: Calibration) -> Run:
+def run_workload(scenario: Scenario, placement: Placement, table: ConstantTable) -> Run:
     workload, limits = scenario.workload, placement.limits
     request = fitted_request(workload, limits)
-    server = Server(StepCost(scenario, placement, calibration), request, limits.batch_tokens)
+    server = Server(StepCost(scenario, placement, table), request, limits.batch_tokens)
     slots = most_running(request, placement)
     all_clients = min(workload.concurrency, workload.requests or workload.concurrency)
     count = math.ceil(all_clients / placement.layout.replicas)
     replicas = all_clients / count
     pool_bound = placement.kv_pool is not None and slots < limits.slots
-    clients = Clients(server, count, workload.think_s, slots, pool_bound)
+    clients = Clients(server, count, workload, slots, pool_bound)
     traffic = (
         clients.finite(max(count, round(workload.requests / replicas))) if workload.requests else clients.endless()
     )
@@ -40,6 +40,6 @@ def run_workload(scenario: Scenario, placement: Placement, calibration: Calibrat
         "ttft_ms": 1000 * traffic.first_token,
         "ttft_p95_ms": 1000 * traffic.late_first_token,
         "total_tok_s": replicas * traffic.requests_s * request.output,
-        "load_s": load_seconds(scenario, placement),
+        "load_s": sum(item.seconds for item in loading(scenario, placement)),
     }
     return Run(figures, server, traffic, slots)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from memsim.engines.placement import Kernels
 from memsim.hardware.gpus import Gpu
-from memsim.scenario import Machine
-from memsim.speed.constants import Calibration, Constants
+from memsim.scenario import Machine, Scenario
+from memsim.scenario.calibration import CPU, Correction
+from memsim.speed.constants import Constants, ConstantTable, norm
 from memsim.units import GB
 
 TERA = 1e12
@@ -58,15 +60,16 @@ LEAST_HOPPER_VECTOR_FLOPS = 44 * TERA
 class Processor:
     """One device; or the slowest of the `ranks` that work on each layer together."""
 
-    memory_name: str  # What the time spent is called.
-    compute_name: str
+    memory: str  # "GPU memory" or "RAM".
     bytes_s: float
     vector_flops: float
     matrix_flops: float
     fp8_flops: float  # With 8-bit activations; the same as `matrix_flops` without such units.
+    fp4_flops: float
     ranks: int
     scopes: tuple[str, ...]
     constants: Constants
+    correction: Correction  # Already in the rates above.
 
 
 def generation(gpu: Gpu) -> Generation:
@@ -77,46 +80,74 @@ def generation(gpu: Gpu) -> Generation:
     return Generation("Pascal", 1 / 2, 2) if lacks_its_tensor_cores else design
 
 
-def gpu_scopes(gpu: Gpu, kernels: Kernels, system: str) -> tuple[str, ...]:
+def boost(gpu: Gpu) -> float:
+    """Running clocks over listed ones. Laptops are listed at their lowest power limit, and GeForce cards boost."""
+    return 1.4 if "Laptop" in gpu.name else 1.1 if gpu.fp16_fp32acc_tflops < gpu.fp16_tflops else 1.0
+
+
+def gpu_scopes(gpu: Gpu, kernels: Kernels, scenario: Scenario) -> tuple[str, ...]:
+    """The engine, the backend and the generation, then whatever else sets this case apart."""
     design = generation(gpu).name
     if kernels.backend == "vllm":
-        # Scheduling has overlapped with the GPU's work by default since 0.14 (config/vllm.py).
-        scheduling = ("vllm in series",) if kernels.release < (0, 14) else ()
-        return ("vllm", f"vllm {gpu.vendor}", f"vllm {design}", *scheduling)
-    shared_memory = ("shared memory",) if gpu.unified and gpu.vendor != "Apple" else ()
-    return ("llama.cpp", kernels.backend, design, system, *shared_memory)
+        main = ("vllm", f"vllm {gpu.vendor}", f"vllm {design}")
+        traits = {
+            "vllm in series": kernels.release < (0, 14),  # Since then it schedules while the GPU works.
+            "vllm eager": not kernels.graphs,
+            "Triton attention": gpu.vendor == "NVIDIA" and gpu.capability < 8,  # Too old for FlashAttention.
+        }
+    else:
+        main = ("llama.cpp", kernels.backend, design)
+        traits = {
+            "ollama": scenario.engine.name == "ollama",
+            "windows": scenario.machine.system == "windows",
+            "shared memory": gpu.unified and gpu.vendor != "Apple",
+            "4-bit cache": kernels.key_bytes < 1,
+        }
+    return (*main, *(trait for trait, applies in traits.items() if applies))
 
 
-def gpu_processor(gpus: Sequence[Gpu], kernels: Kernels, system: str, calibration: Calibration) -> Processor:
+def gpu_processor(gpus: Sequence[Gpu], kernels: Kernels, scenario: Scenario, table: ConstantTable) -> Processor:
     weakest = min(gpus, key=lambda gpu: gpu.fp16_tflops)
     design = generation(weakest)
-    listed = weakest.fp16_tflops * TERA
+    listed = weakest.fp16_tflops * boost(weakest) * TERA
     # vLLM accumulates in 32 bits; llama.cpp multiplies 8-bit integers.
-    matrix = min(listed, weakest.fp16_fp32acc_tflops * TERA) if kernels.backend == "vllm" else listed * design.matrix
-    scopes = gpu_scopes(weakest, kernels, system)
+    wide_sums = min(1, weakest.fp16_fp32acc_tflops / weakest.fp16_tflops)
+    correction = _correction(scenario.machine, weakest.id, kernels.backend)
+    matrix = listed * (wide_sums if kernels.backend == "vllm" else design.matrix) * correction.prompts
+    vector = max(listed * design.vector, LEAST_HOPPER_VECTOR_FLOPS if design.name == "Hopper" else 0)
+    fp8 = matrix * max(1, weakest.fp8_tflops / weakest.fp16_tflops)
+    scopes = gpu_scopes(weakest, kernels, scenario)
     return Processor(
-        memory_name="GPU memory",
-        compute_name="GPU compute",
-        bytes_s=min(gpu.bandwidth_gb_s for gpu in gpus) * GB,
-        vector_flops=max(listed * design.vector, LEAST_HOPPER_VECTOR_FLOPS if design.name == "Hopper" else 0),
+        memory="GPU memory",
+        bytes_s=min(gpu.bandwidth_gb_s for gpu in gpus) * GB * correction.replies,
+        vector_flops=vector * correction.replies,
         matrix_flops=matrix,
-        fp8_flops=matrix * max(1, weakest.fp8_tflops / weakest.fp16_tflops),
+        fp8_flops=fp8,
+        fp4_flops=fp8 if weakest.capability >= 10 else matrix,
         ranks=len(gpus),
         scopes=scopes,
-        constants=calibration.constants(*scopes),
+        constants=table.constants(*scopes),
+        correction=correction,
     )
 
 
-def cpu_processor(machine: Machine, calibration: Calibration) -> Processor:
+def cpu_processor(machine: Machine, table: ConstantTable) -> Processor:
     # The kind of RAM is all that we know of the CPU's age.
     recent = machine.unified or not machine.ram_type.removeprefix("LP").startswith(("DDR2", "DDR3", "DDR4"))
     scopes = ("llama.cpp", "cpu", "DDR5 CPU" if recent else "DDR4 CPU")
-    constants = calibration.constants(*scopes)
+    constants = table.constants(*scopes)
     flops = machine.cpu_cores * CORE_FLOPS
     gb_s = 1 / norm(1 / machine.ram_gb_s, 1 / (machine.cpu_cores * constants.core_gb_s), 3)
-    return Processor("RAM", "CPU", gb_s * GB, flops, flops, flops, 1, scopes, constants)
+    correction = _correction(machine, CPU, CPU)
+    bytes_s, vector, matrix = gb_s * GB * correction.replies, flops * correction.replies, flops * correction.prompts
+    return Processor("RAM", bytes_s, vector, matrix, matrix, matrix, 1, scopes, constants, correction)
 
 
-def norm(first: float, second: float, power: float) -> float:
-    """A smooth maximum."""
-    return float((first**power + second**power) ** (1 / power))
+def _correction(machine: Machine, device: str, backend: str) -> Correction:
+    own = (each for each in machine.calibration or () if (each.device, each.backend) == (device, backend))
+    return next(own, None) or _no_correction(device, backend)
+
+
+@cache
+def _no_correction(device: str, backend: str) -> Correction:
+    return Correction(device=device, backend=backend)

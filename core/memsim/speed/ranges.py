@@ -20,7 +20,7 @@ def likely_ranges(
 ) -> dict[str, tuple[float, float]]:
     results = fit_results()
     factors = results["ranges"][regime(placement)]
-    sources = min(results["sources"].get(scope, 0) for scope in scopes)
+    sources = min(results["sources"].get(scope, 0) for scope in scopes[:3])
     widening = 1 + WIDENING_PER_MISSING_SOURCE * max(0, ENOUGH_SOURCES - sources)
 
     def inverse(name: str) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memsim.engines.placement import Limits, Placement
 from memsim.scenario import Workload
-from memsim.speed.device import Batch
+from memsim.speed.batch import Batch
 
 
 @dataclass(frozen=True, slots=True)

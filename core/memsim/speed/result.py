@@ -21,6 +21,7 @@ class Speed:
     waiting: float  # Requests queued for a slot or for room in the cache, on average.
     most_running: int  # At these lengths, over all replicas; more requests than this queue.
     cache_share: float  # Of the context or pool, the part that the running requests fill.
+    calibrated: bool  # Whether the machine's calibration corrects a device in use.
 
 
 class RequestSpan(NamedTuple):

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from memsim.speed.batch import Batch
 from memsim.speed.request import Request
 from memsim.speed.step import StepCost
 
@@ -21,17 +22,23 @@ class Server:
     """Continuous batching: each step gives every running request a token, and fills up with prompt tokens."""
 
     def __init__(self, cost: StepCost, request: Request, batch_tokens: int) -> None:
-        self.cost, self.request, self._batch_tokens = cost, request, batch_tokens
+        self.cost, self.request, self.batch_tokens = cost, request, batch_tokens
         self._gaps = request.output - 1
+        self.arrival_s = cost.constants.request_s + cost.constants.tokenize_s * request.prompt
 
     def prompt_alone_s(self) -> float:
         return self._prompt_steps(self.request.prompt, decodes=0)[1]
 
-    def steady(self, running: float, pausing: bool) -> Service:
+    def prompt_batch(self, tokens: float, decodes: float) -> tuple[int, Batch]:
+        """How many steps these prompt tokens take, and what each of them holds."""
+        steps = math.ceil(tokens / self._room(decodes) - 1e-9)
+        return steps, self.request.batch(decodes, tokens / steps)
+
+    def steady(self, running: float, pausing: bool, bunching: float) -> Service:
         """Requests of all ages run together, and a new one takes the place of each that ends."""
         request, constants, others = self.request, self.cost.constants, running - 1
         # The token budget lets in only so many prompts while one reply is written.
-        decoding = min(running, max(1, self._batch_tokens * request.output / (request.prompt + request.output)))
+        decoding = min(running, max(1, self.batch_tokens * request.output / (request.prompt + request.output)))
         step_s = self.cost.seconds(request.batch(decoding))
         room = self._room(decoding - 1)
         # More requests than steps in a reply must share steps for their prompts.
@@ -48,8 +55,9 @@ class Server:
             busy = min(others * request.prompt / room / (steps + self._gaps), others / running)
         ahead = busy / (2 * (1 - busy))  # Of an M/D/1 queue.
         if not pausing:
+            ahead += max(0, min(1 + others / request.output, room / request.prompt) - together)  # In its own step.
             # Requests that began together end together, so their clients come back in a bunch.
-            ahead = min(ahead + constants.bunching * math.log(running), max(ahead, others / 2))
+            ahead = min(ahead + bunching * math.sqrt(others), max(ahead, others / 2))
         under_way_s = min(1, others) * constants.steps_waited * step_s
         full_step_s = step_s + added_s * min(room / request.prompt, others)
         first_token = max(own_s + ahead * in_line_s + under_way_s, total - self._gaps * full_step_s)
@@ -64,8 +72,8 @@ class Server:
     def together(self, running: float) -> Service:
         """All start at the same instant, and none follows."""
         request = self.request
-        one_step = running * request.prompt <= self._batch_tokens
-        decoding = min(running - 1, self._gaps * self._batch_tokens / request.prompt)
+        one_step = running * request.prompt <= self.batch_tokens
+        decoding = min(running - 1, self._gaps * self.batch_tokens / request.prompt)
         steps, prompts_s = self._prompt_steps(running * request.prompt, 0 if one_step else decoding / 2)
         first_token = prompts_s * (1 + 1 / min(steps, running)) / 2
         step_s = self.cost.seconds(request.batch(decoding + 1))
@@ -78,9 +86,8 @@ class Server:
         return Service(first_token, late, gap, total, prompts_s / total)
 
     def _room(self, decodes: float) -> float:
-        return max(1, self._batch_tokens - decodes)
+        return max(1, self.batch_tokens - decodes)
 
     def _prompt_steps(self, tokens: float, decodes: float) -> tuple[int, float]:
-        """How many steps these prompt tokens take, and how long."""
-        steps = math.ceil(tokens / self._room(decodes) - 1e-9)
-        return steps, steps * self.cost.seconds(self.request.batch(decodes, tokens / steps))
+        steps, batch = self.prompt_batch(tokens, decodes)
+        return steps, steps * self.cost.seconds(batch)

@@ -1,95 +1,95 @@
 """What one step costs on a layout, for all three engines."""
 
 import math
-from collections import defaultdict
+from collections.abc import Iterator
 
 from memsim.engines.placement import Placement
-from memsim.hardware.gpus import Gpu
 from memsim.layout import HOST
-from memsim.scenario import Machine, Scenario
-from memsim.speed.constants import Calibration
-from memsim.speed.device import Batch, DeviceCost, Times, rows_read
-from memsim.speed.disk import spill_seconds
-from memsim.speed.processors import Processor, cpu_processor, gpu_processor, norm
+from memsim.scenario import Scenario
+from memsim.speed.batch import Batch, rows_read
+from memsim.speed.constants import ConstantTable, norm
+from memsim.speed.device import DeviceCost
+from memsim.speed.disk import spill
+from memsim.speed.links import Links
+from memsim.speed.processors import Processor, cpu_processor, gpu_processor
+from memsim.speed.spent import Spent
 from memsim.speed.work import Work, divide_work
-from memsim.units import GB
 
 UPLOAD_FROM_TOKENS = 32  # From here llama.cpp computes with host weights on the GPU (ggml-cuda/ggml-cuda.cu).
 GRAPHS_UP_TO_TOKENS = 512  # vLLM captures no larger step (config/vllm.py).
-ACTIVATION_BYTES = 2
-REDUCES_PER_LAYER = 2
-LEAST_FABRIC_GB_S = 300  # Slower links are bridges, sold separately and seldom fitted.
 
 
 class StepCost:
-    def __init__(self, scenario: Scenario, placement: Placement, calibration: Calibration) -> None:
-        self._machine, self._model = scenario.machine, scenario.model
-        self._layout, self._kernels = placement.layout, placement.kernels
+    def __init__(self, scenario: Scenario, placement: Placement, table: ConstantTable) -> None:
+        self._scenario, self._layout, self._kernels = scenario, placement.layout, placement.kernels
         self._micro_batch_tokens = placement.limits.micro_batch_tokens
-        self._calibration = calibration
+        self._table = table
         gpus, ranks = scenario.machine.gpus, placement.layout.tensor_parallel
         stand_ins = tuple(gpus.index(gpu) if ranks == 1 else index for index, gpu in enumerate(gpus))
         work, self._handoffs = divide_work(scenario.model, scenario.weights, placement.layout.layers, stand_ins)
         self._on_gpus = [self._cost(work[index], self._gpu(index)) for index in work if index != HOST]
         self._on_cpu = self._uploaded = None
         if HOST in work:
-            self._on_cpu = self._cost(work[HOST], cpu_processor(scenario.machine, calibration))
+            self._on_cpu = self._cost(work[HOST], cpu_processor(scenario.machine, table))
             if gpus and self._kernels.backend != "cpu" and not scenario.machine.unified:
                 self._uploaded = self._cost(work[HOST], self._gpu(0))
         self._stages = 1 if self._on_cpu else len({home.device for home in placement.layout.layers})
         self.processor = next(cost for cost in (*self._on_gpus, self._on_cpu) if cost).processor
-        self.constants = self.processor.constants
+        self.constants, self._launch_speed = self.processor.constants, self.processor.correction.launches
+        self._links = Links(scenario.machine, self.processor, table)
+
+    @property
+    def processors(self) -> list[Processor]:
+        return [cost.processor for cost in (*self._on_gpus, self._on_cpu, self._uploaded) if cost]
 
     def seconds(self, batch: Batch) -> float:
-        return sum(self.times(batch).values())
+        return sum([item.seconds * repeats for item, repeats in self.spent(batch)])
 
-    def times(self, batch: Batch) -> Times:
-        passes = max(1, math.ceil(batch.tokens / self._micro_batch_tokens))
+    def spent(self, batch: Batch) -> list[tuple[Spent, float]]:
+        """Each item, with the number of passes that the step has to wait for."""
+        constants, passes = self.constants, max(1, math.ceil(batch.tokens / self._micro_batch_tokens))
         # Stages of a pipeline work at the same time: vLLM's on different requests, llama.cpp's on micro-batches.
         if self._kernels.backend == "vllm":
             in_flight = max(1, min(self._stages, batch.decodes + bool(batch.prompt_tokens)))
             one_pass = batch.part(passes * in_flight)
-            repeats = passes * (in_flight + (1 - in_flight) * self.constants.stage_overlap)
+            repeats = passes * (in_flight + (1 - in_flight) * constants.stage_overlap)
         else:
             one_pass = batch.part(passes)
-            repeats = passes - (passes - 1) * (1 - 1 / self._stages) * self.constants.stage_overlap
-        times = self._one_pass(one_pass)
-        for name in times:
-            times[name] *= repeats
-        times["launches"] += self.constants.step_s + batch.decodes * self.constants.sequence_s
-        return times
+            repeats = passes - (passes - 1) * (1 - 1 / self._stages) * constants.stage_overlap
+        step_s, sequence_s = (each / self._launch_speed for each in (constants.step_s, constants.sequence_s))
+        once = Spent("sampling", "launches", step_s + batch.decodes * sequence_s, (step_s, batch.decodes, sequence_s))
+        return [*((item, repeats) for item in self._one_pass(one_pass)), (once, 1)]
 
-    def _one_pass(self, batch: Batch) -> Times:
-        times: Times = defaultdict(float)
-        for cost in self._on_gpus:
-            cost.add_times(batch, times)
+    def _one_pass(self, batch: Batch) -> list[Spent]:
+        items = [item for cost in self._on_gpus for item in cost.spent(batch)]
         if self._on_cpu:
-            self._add_host(self._on_cpu, batch, times)
+            items += self._host(self._on_cpu, batch)
         if any(self._layout.borrowed_ram):
-            times["PCIe"] += self._borrowed_seconds(batch)
+            items += self._borrowed(batch)
         if self._layout.tensor_parallel > 1:
-            times["GPU links"] += self._reduce_seconds(batch)
+            items.append(self._links.all_reduces(self._scenario.model, batch.tokens))
         if self._handoffs:
-            times["launches"] += self._handoffs * self.constants.handoff_s
+            handoff_s = self.constants.handoff_s / self._launch_speed
+            items.append(Spent("handoffs", "launches", self._handoffs * handoff_s, (self._handoffs, handoff_s)))
         if self._kernels.backend == "vllm" and (not self._kernels.graphs or batch.tokens > GRAPHS_UP_TO_TOKENS):
             # Python launches kernels while the GPU runs earlier ones, so the slower of the two sets the pace.
-            launching = sum(cost.kernel_count for cost in self._on_gpus) * self.constants.eager_kernel_s
-            running = sum(times.values())
-            times["launches"] += norm(launching, running, 6) - running
-        return times
+            kernels = sum(cost.kernel_count for cost in self._on_gpus)
+            kernel_s, running_s = self.constants.eager_kernel_s / self._launch_speed, sum(i.seconds for i in items)
+            waiting_s = norm(kernels * kernel_s, running_s, 6) - running_s
+            items.append(Spent("python", "launches", max(0, waiting_s), (kernels, kernel_s, running_s)))
+        return items
 
-    def _add_host(self, on_cpu: DeviceCost, batch: Batch, times: Times) -> None:
+    def _host(self, on_cpu: DeviceCost, batch: Batch) -> Iterator[Spent]:
         dense, experts = on_cpu.weight_bytes(batch)
         if self._uploaded and batch.tokens >= UPLOAD_FROM_TOKENS:
-            self._uploaded.add_times(batch, times)
-            cache = self._cache_bytes(on_cpu.work, batch)
-            times["PCIe"] += (dense + experts + cache) / self._upload_bytes_s(self._machine.gpus[0])
+            yield from self._uploaded.spent(batch)
+            yield self._links.upload(0, dense + experts + self._cache_bytes(on_cpu.work, batch))
         else:
-            on_cpu.add_times(batch, times)
+            yield from on_cpu.spent(batch)
         if self._layout.ssd.weights:
             all_experts = sum(size for kind, size in on_cpu.work.matrix_bytes.items() if kind.experts)
             reread = on_cpu.processor.constants.expert_reread
-            times["SSD"] += spill_seconds(self._layout, dense, experts, all_experts, reread, self._machine.ssd_gb_s)
+            yield spill(self._layout, dense, experts, all_experts, reread, self._scenario.machine.ssd_gb_s)
 
     def _cache_bytes(self, work: Work, batch: Batch) -> float:
         contexts = ((batch.decodes, batch.decode_context), (bool(batch.prompt_tokens), batch.prompt_context))
@@ -100,37 +100,18 @@ class StepCost:
             for sequences, context in contexts
         )  # fmt: skip
 
-    def _borrowed_seconds(self, batch: Batch) -> float:
+    def _borrowed(self, batch: Batch) -> Iterator[Spent]:
         """A GPU reads what it keeps in RAM over the bus, as often as it reads the rest of its weights."""
         read = sum(sum(cost.weight_bytes(batch)) for cost in self._on_gpus)
         held = sum(sum(cost.work.matrix_bytes.values()) for cost in self._on_gpus)
-        pairs = zip(self._machine.gpus, self._layout.borrowed_ram, strict=True)
-        seconds = sum(borrowed / self._upload_bytes_s(gpu) for gpu, borrowed in pairs)
-        return seconds * (read / held if held else 1) / (self._layout.tensor_parallel * self._layout.replicas)
-
-    def _upload_bytes_s(self, gpu: Gpu) -> float:
-        gb_s = min(_pcie_gb_s(gpu, self._machine), self._machine.ram_gb_s)
-        return gb_s * GB * self.constants.upload_efficiency
-
-    def _reduce_seconds(self, batch: Batch) -> float:
-        ranks = self._layout.tensor_parallel
-        gpus = self._machine.gpus[:ranks]
-        fabric = all(gpu.link_gb_s >= LEAST_FABRIC_GB_S and "PCIe" not in gpu.name for gpu in gpus)
-        gb_s = min(gpu.link_gb_s / 2 if fabric else _pcie_gb_s(gpu, self._machine) for gpu in gpus)
-        constants = self._calibration.constants(*self.processor.scopes, "over fabric" if fabric else "over PCIe")
-        sent = batch.tokens * self._model.width * ACTIVATION_BYTES * 2 * (ranks - 1) / ranks
-        one = constants.reduce_s * math.log2(ranks) + sent / (gb_s * GB * constants.link_efficiency)
-        return REDUCES_PER_LAYER * len(self._model.layers) * one
+        share = (read / held if held else 1) / (self._layout.tensor_parallel * self._layout.replicas)
+        for gpu, borrowed in enumerate(self._layout.borrowed_ram):
+            if borrowed:
+                yield self._links.upload(gpu, borrowed * share)
 
     def _gpu(self, first: int) -> Processor:
-        gpus = self._machine.gpus[first : first + self._layout.tensor_parallel]
-        return gpu_processor(gpus, self._kernels, self._machine.system, self._calibration)
+        gpus = self._scenario.machine.gpus[first : first + self._layout.tensor_parallel]
+        return gpu_processor(gpus, self._kernels, self._scenario, self._table)
 
     def _cost(self, work: Work, processor: Processor) -> DeviceCost:
-        return DeviceCost(work, processor, self._kernels, self._model.width, self._calibration)
-
-
-def _pcie_gb_s(gpu: Gpu, machine: Machine) -> float:
-    """Boards for DDR4 stop at PCIe 4, whatever the card can do."""
-    slower_board = gpu.pcie_gen > 4 and "DDR4" in machine.ram_type
-    return gpu.pcie_gb_s / 2 ** (gpu.pcie_gen - 4) if slower_board else gpu.pcie_gb_s
+        return DeviceCost(work, processor, self._kernels, self._scenario.model.width, self._table)

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+from memsim.scenario import Workload
 from memsim.speed.crowd import crowd_met
 from memsim.speed.service import Server, Service
 
@@ -20,11 +21,15 @@ class Traffic(NamedTuple):
 
 
 class Clients:
-    def __init__(self, server: Server, count: float, think_s: float, slots: int, pool_bound: bool) -> None:
+    def __init__(self, server: Server, count: float, workload: Workload, slots: int, pool_bound: bool) -> None:
         """`pool_bound`: room in a paged pool, not a count of slots, is what limits the requests that run."""
-        self._server, self._count, self._think_s, self._slots = server, count, think_s, slots
+        self._server, self._count, self._think_s, self._slots = server, count, workload.think_s, slots
         request, constants = server.request, server.cost.constants
-        self._arrival_s = constants.request_s + constants.tokenize_s * request.prompt
+        self._bunching = constants.bunching
+        if workload.requests:
+            rounds = workload.requests / workload.concurrency
+            self._bunching = constants.rush_bunching / (1 + (rounds / constants.bunch_rounds) ** 2)
+        self._arrival_s = server.arrival_s
         # Replies outgrow a full pool, and the newest request is set aside and computed again.
         self._preemption = constants.preemption * request.output / request.length if pool_bound and slots > 1 else 0
 
@@ -63,9 +68,12 @@ class Clients:
         opening = clients * (self._arrival_s + first.first_token) + held_back_queue
         first_token = (opening + later * steady.first_token) / requests
         late = self._late_first_token(first, wave_s, steady, requests)
-        gap = (wave * first.token_gap + middle * steady.token_gap + last_wave * last.token_gap) / requests
-
         queued_at_start = min(held_back, middle)
+        # Requests that are read in one step end in one step, and those waiting for their slots do the same.
+        in_step = wave + queued_at_start * min(1, self._server.batch_tokens / (wave * self._server.request.prompt))
+        out_of_step = requests - in_step - last_wave
+        gap = (in_step * first.token_gap + out_of_step * steady.token_gap + last_wave * last.token_gap) / requests
+
         duration = self._arrival_s + first.total + queued_at_start * wave_s / wave
         duration += (middle - queued_at_start) / steady.requests_s
         if last_wave:
@@ -90,4 +98,4 @@ class Clients:
         return max(rush, steady.late_first_token) if requests > self._count else rush
 
     def _steady(self, running: float) -> Service:
-        return self._server.steady(running, pausing=self._think_s > 0)
+        return self._server.steady(running, self._think_s > 0, self._bunching)

@@ -37,9 +37,7 @@ class Work:
     attention: Counter[Attention] = field(default_factory=Counter)
     state_values: int = 0
     layers: int = 0
-    tensors: int = 0
-    routed_layers: int = 0
-    recurrent_layers: int = 0
+    launches: Counter[str] = field(default_factory=Counter)  # By what they are for; see `_launches`.
 
 
 class Division(NamedTuple):
@@ -54,12 +52,11 @@ def divide_work(model: Model, weights: Weights, homes: tuple[LayerHome, ...], st
     stand_in = {HOST: HOST, **dict(enumerate(stand_ins))}
     work: defaultdict[int, Work] = defaultdict(Work)
     for (kind, home), count in Counter(zip(kind_of_layer, homes, strict=True)).items():
-        layer, matrices = kinds[kind]
+        layer, launches, matrices = kinds[kind]
         body = work[stand_in[home.device]]
         body.layers += count
-        body.tensors += count * len(layer.tensors)
-        body.routed_layers += count * bool(layer.experts)
-        body.recurrent_layers += count * bool(layer.recurrent)
+        for purpose, each in launches.items():
+            body.launches[purpose] += count * each
         if layer.attention:
             work[stand_in[home.context_device]].attention[layer.attention] += count
         if layer.recurrent:
@@ -86,13 +83,25 @@ Matrices = dict[MatrixKind, tuple[int, int]]  # Bytes and parameters.
 
 
 @lru_cache(maxsize=64)
-def _layer_kinds(model: Model, weights: Weights) -> tuple[list[tuple[Layer, Matrices]], list[int]]:
+def _layer_kinds(model: Model, weights: Weights) -> tuple[list[tuple[Layer, dict[str, int], Matrices]], list[int]]:
     """The distinct layers, and which of them each layer is. The output layer comes last."""
     pairs = [*zip(model.layers, weights.layers, strict=True), (Layer(model.outputs), weights.output)]
     distinct = {(id(layer), id(stored)): (layer, stored) for layer, stored in pairs}
     index = {key: position for position, key in enumerate(distinct)}
-    kinds = [(layer, _matrices(layer, stored)) for layer, stored in distinct.values()]
+    kinds = [(layer, _launches(layer), _matrices(layer, stored)) for layer, stored in distinct.values()]
     return kinds, [index[id(layer), id(stored)] for layer, stored in pairs]
+
+
+def _launches(layer: Layer) -> dict[str, int]:
+    """A bias needs none: the kernel before it adds it."""
+    weights = [tensor for tensor in layer.tensors if tensor.name.endswith(".weight")]
+    return {
+        "matrix": sum(tensor.role is not Role.SMALL for tensor in weights),
+        "norm": sum("norm" in tensor.name for tensor in weights),
+        "routing": bool(layer.experts),
+        "scored routing": any(tensor.name.startswith("exp_probs_b") for tensor in layer.tensors),
+        "recurrent": bool(layer.recurrent),
+    }
 
 
 def _matrices(layer: Layer, stored_layer: StoredLayer) -> Matrices:
