@@ -67,7 +67,7 @@ def test_speed_and_spill_agree_with_the_verdict(estimates):
         if placement.verdict is Verdict.SSD_SPILL:
             assert placement.layout.ssd.weights > 0, seed
         elif placement.loads:  # A token reads one row of the input embedding, so that may stay on disk at no cost.
-            assert placement.layout.ssd.weights <= answer.scenario.weights.input.bytes, seed
+            assert placement.layout.ssd.weights <= answer.scenario.weights.inputs.bytes, seed
 
 
 def test_a_saved_scenario_gives_the_same_estimate(estimates):

@@ -46,7 +46,12 @@ class Server:
         steps, own_s = self._prompt_steps(together * request.prompt, decoding - 1)
         added_s = max(0, own_s - steps * step_s) / together
         in_line_s = added_s + step_s * request.prompt / room  # What a prompt ahead in the queue costs.
-        total = max((steps + self._gaps) * step_s + running * added_s, own_s + others * in_line_s)
+        # In one request's time each of the running has its prompt read, in steps of its own while there are enough.
+        prompt_steps, prompt_step_s = running * steps / together, own_s / steps
+        if prompt_steps > steps + self._gaps:
+            prompt_steps = max(steps + self._gaps, running * request.prompt / room)
+            prompt_step_s = self.cost.seconds(request.batch(decoding - 1, running * request.prompt / prompt_steps))
+        total = max(0, steps + self._gaps - prompt_steps) * step_s + prompt_steps * prompt_step_s
 
         # After a pause a client arrives at any moment; without one, just as a step ends.
         if pausing:
@@ -59,9 +64,10 @@ class Server:
             # Requests that began together end together, so their clients come back in a bunch.
             ahead = min(ahead + bunching * math.sqrt(others), max(ahead, others / 2))
         under_way_s = min(1, others) * constants.steps_waited * step_s
-        full_step_s = step_s + added_s * min(room / request.prompt, others)
-        first_token = max(own_s + ahead * in_line_s + under_way_s, total - self._gaps * full_step_s)
-        gap = max(step_s, (total - first_token) / self._gaps) if self._gaps else step_s
+        # The prompts that were not ahead of it interrupt its reply.
+        interrupted = min(1, max(0, running - together - ahead) * steps / together / self._gaps) if self._gaps else 0
+        gap = step_s + interrupted * max(0, prompt_step_s - step_s)
+        first_token = max(own_s + ahead * in_line_s + under_way_s, total - self._gaps * gap)
         # The wait in that queue is about exponential, for those who meet one.
         chance = max(busy, min(1, ahead))
         late_ahead = min(others, ahead / chance * math.log(20 * chance)) if chance > 0.05 else 0
