@@ -1,7 +1,7 @@
 """What the driver, the desktop and the system take before an engine loads anything."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from memsim.hardware.gpus import Gpu, find_gpu
@@ -63,9 +63,12 @@ def cuda_total(gpu: Gpu) -> int:
     return max(listed - hidden, (gpu.free_mib or 0) * MIB)
 
 
-def gpu_budgets(machine: Machine, backend: str) -> tuple[Budget, ...]:
-    """One for each GPU. `free` is what an engine finds once its own context is up."""
-    return tuple(_gpu_budget(machine, gpu, backend, first=index == 0) for index, gpu in enumerate(machine.gpus))
+def gpu_budgets(machine: Machine, backend: str, screen: bool = True) -> tuple[Budget, ...]:
+    """One for each GPU. `free` is what an engine finds once its own context is up. Any `screen` is on the first."""
+    budgets = [_gpu_budget(machine, gpu, backend, screen) for gpu in machine.gpus[:1]]
+    for gpu, alike in groupby(machine.gpus[1:]):
+        budgets += [_gpu_budget(machine, gpu, backend, screen=False)] * len(list(alike))
+    return tuple(budgets)
 
 
 def ram_budget(machine: Machine) -> Budget:
@@ -74,20 +77,20 @@ def ram_budget(machine: Machine) -> Budget:
     return Budget(capacity, min(_idle_system_bytes(machine), capacity // 4))  # Short of RAM, it makes do with less.
 
 
-def gpu_reserved_terms(machine: Machine, backend: str, index: int) -> Iterator[Term]:
+def gpu_reserved_terms(machine: Machine, backend: str, index: int, screen: bool = True) -> Iterator[Term]:
     """They add up to `reserved` of that GPU's budget."""
-    gpu, budget = machine.gpus[index], gpu_budgets(machine, backend)[index]
+    gpu, budget = machine.gpus[index], gpu_budgets(machine, backend, screen)[index]
     if gpu.free_mib is not None:
         arithmetic = f"{budget.capacity // MIB:,} MiB - {gpu.free_mib:,} MiB free"
         yield Term("Already in use", arithmetic, budget.reserved, "What the driver and other programs hold, as given.")
         return
-    driver, context, desktop = _gpu_shares(machine, gpu, backend, budget.capacity, first=index == 0)
+    driver, context, desktop = _gpu_shares(machine, gpu, backend, budget.capacity, screen and index == 0)
     hidden = f"{budget.capacity // MIB:,} MiB listed - {(budget.capacity - driver) // MIB:,} MiB that CUDA reports"
     yield Term("Driver", hidden, driver, "The driver's firmware and page tables, which no program can use.")
     opening = "What a process takes merely by opening the GPU."
     yield Term("GPU context", f"about {format_bytes(context)} for this chip", context, opening)
-    screen = "A guess at what the screen takes. Give the GPU's free memory to replace it."
-    yield Term("Desktop", f"about {format_bytes(desktop)} on {_SYSTEM_NAMES[machine.system]}", desktop, screen)
+    guess = "A guess at what the screen takes. Give the GPU's free memory to replace it."
+    yield Term("Desktop", f"about {format_bytes(desktop)} on {_SYSTEM_NAMES[machine.system]}", desktop, guess)
 
 
 def ram_reserved_terms(machine: Machine) -> Iterator[Term]:
@@ -110,19 +113,19 @@ def context_bytes(gpu: Gpu, backend: str) -> int:
     return (_VULKAN_CONTEXT_MIB if backend == "vulkan" else _OTHER_CONTEXT_MIB) * MIB
 
 
-def _gpu_budget(machine: Machine, gpu: Gpu, backend: str, first: bool) -> Budget:
+def _gpu_budget(machine: Machine, gpu: Gpu, backend: str, screen: bool) -> Budget:
     capacity = _working_set_limit(machine) if gpu.unified else gpu.memory_mib * MIB
     if gpu.free_mib is not None:
         free = gpu.free_mib * MIB
         return Budget(max(capacity, free), max(capacity - free, 0))
-    return Budget(capacity, sum(_gpu_shares(machine, gpu, backend, capacity, first)))
+    return Budget(capacity, sum(_gpu_shares(machine, gpu, backend, capacity, screen)))
 
 
-def _gpu_shares(machine: Machine, gpu: Gpu, backend: str, capacity: int, first: bool) -> tuple[int, int, int]:
+def _gpu_shares(machine: Machine, gpu: Gpu, backend: str, capacity: int, screen: bool) -> tuple[int, int, int]:
     """The driver's, the process's own and the desktop's, each as far as there is room."""
     driver = 0 if gpu.unified else capacity - cuda_total(gpu)
     context = min(context_bytes(gpu, backend), capacity - driver)
-    has_screen = first and not gpu.unified and _drives_a_screen(gpu, machine.system)
+    has_screen = screen and not gpu.unified and _drives_a_screen(gpu, machine.system)
     return driver, context, min(_DESKTOP_MIB[machine.system] * MIB * has_screen, capacity - driver - context)
 
 

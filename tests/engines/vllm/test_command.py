@@ -1,5 +1,9 @@
+import shlex
+from dataclasses import replace
+
 import pytest
 
+from memsim.models.catalogue import find_model
 from tests.engines.vllm.serving import H100, LLAMA_8B, serve
 
 
@@ -41,3 +45,20 @@ def test_carries_every_option_that_was_set():
 def test_deals_out_whole_experts_where_slices_would_cut_fp8_blocks():
     assert "--enable-expert-parallel" in serve("MiniMaxAI/MiniMax-M2", gpus=[H100] * 8).command
     assert "--enable-expert-parallel" not in serve("MiniMaxAI/MiniMax-M2", gpus=[H100] * 4).command
+
+
+@pytest.mark.parametrize(
+    ("folder", "word"),
+    [
+        (r"D:\My Models\llama", "/mnt/d/My Models/llama"),
+        ("/models/it's $(here); ok", "/models/it's $(here); ok"),
+        ("--config=/a", "./--config=/a"),
+    ],
+)
+def test_an_imported_folder_is_one_word_that_linux_can_open(folder, word):
+    command = serve(replace(find_model(LLAMA_8B), id=folder)).command
+    assert shlex.split(command) == ["vllm", "serve", word, "--max-model-len", "8192"]
+
+
+def test_a_model_read_from_a_gguf_names_no_checkpoint():
+    assert "PATH_TO_BF16_CHECKPOINT" in serve(replace(find_model(LLAMA_8B), file_quant="Q4_K_M"), "BF16").command

@@ -89,3 +89,14 @@ def test_every_suggestion_loads():
             assert place(scenario.with_engine(**changes)).loads
             followed += 1
     assert followed > 50
+
+
+def test_a_guessed_desktop_is_no_reason_to_refuse_a_share():
+    def at(share, **machine):
+        return serve(gpus=["rtx-4090"], version="0.33", gpu_memory_utilization=share, machine=machine)
+
+    assert at(0.98).loads
+    assert any("no screen" in note for note in at(0.98).notes)
+    assert not any("no screen" in note for note in at(0.95).notes)
+    assert "utilization to 0.98" in at(0.99).reason
+    assert not at(0.98, os="windows").loads

@@ -12,7 +12,7 @@ from memsim.engines.vllm.shards import Stage, cut_into_stages
 from memsim.hardware.gpus import Gpu
 from memsim.units import GIB
 
-_PROCESS_BYTES = 3 * GIB // 2  # A rough size for Python, PyTorch and the CUDA libraries in RAM.
+PROCESS_BYTES = 3 * GIB // 2  # A rough size for Python, PyTorch and the CUDA libraries in RAM.
 
 
 class Worker(NamedTuple):
@@ -25,11 +25,16 @@ class Worker(NamedTuple):
     offloaded: int
     runtime: Runtime
     block_bytes: int
+    share: int  # What vLLM lets itself use.
     room: int  # For the pool; negative where the rest already exceeds the share.
 
     @property
     def weights(self) -> int:
         return self.stage.weights - self.offloaded
+
+    @property
+    def offloaded_experts(self) -> int:
+        return self.offloaded * self.stage.experts // max(1, self.stage.layer_weights)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +44,7 @@ class Allocation:
     budgets: tuple[Budget, ...]  # Of every GPU, used or not.
     workers: tuple[Worker, ...]
     replica_blocks: tuple[int, ...]
+    headless: bool  # A card that usually draws a screen is taken to have none.
 
     @property
     def blocks(self) -> int:
@@ -75,7 +81,10 @@ def allocate(launch: Launch) -> Allocation:
     model, machine, ranks = launch.model, launch.machine, launch.tensor_parallel
     stages = cut_into_stages(model, launch.scenario.weights, ranks, launch.stages, launch.replicas)
     plan = plan_cache(model, ranks, launch.stages, launch.cache_value_bytes, launch.release.block_tokens)
-    budgets = gpu_budgets(machine, default_backend(machine))
+    backend = default_backend(machine)
+    with_screen = budgets = gpu_budgets(machine, backend)
+    if _leaves_no_room_for_a_screen(launch, with_screen):
+        budgets = gpu_budgets(machine, backend, screen=False)
 
     alike: dict[tuple[str, Budget, int], Worker] = {}  # Most ranks equal their neighbour.
     workers = []
@@ -91,12 +100,19 @@ def allocate(launch: Launch) -> Allocation:
     size = ranks * launch.stages
     counts = [max(0, worker.room) // max(1, worker.block_bytes) for worker in workers]
     replica_blocks = tuple(min(counts[first : first + size]) for first in range(0, len(counts), size))
-    return Allocation(launch, plan, budgets, tuple(workers), replica_blocks)
+    return Allocation(launch, plan, budgets, tuple(workers), replica_blocks, headless=budgets != with_screen)
 
 
 def host_bytes(launch: Launch) -> int:
     """RAM for the server and a worker for each GPU."""
-    return _PROCESS_BYTES * (1 + len(launch.gpus))
+    return PROCESS_BYTES * (1 + len(launch.gpus))
+
+
+def _leaves_no_room_for_a_screen(launch: Launch, budgets: tuple[Budget, ...]) -> bool:
+    """The desktop is only a guess, and many Linux servers have none: it is no reason to refuse a share."""
+    if not budgets or launch.release.measures_pool or launch.machine.system != "linux":
+        return False
+    return launch.utilization * cuda_total(launch.gpus[0]) > budgets[0].free
 
 
 def _start_worker(launch: Launch, gpu: Gpu, budget: Budget, stage: Stage, block_bytes: int, last: bool) -> Worker:
@@ -115,4 +131,4 @@ def _start_worker(launch: Launch, gpu: Gpu, budget: Budget, stage: Stage, block_
         margin = max((2 if gpu.vendor == "AMD" else 1) * GIB, runtime.peak * 3 // 4)
         share = min(share, free - margin)
     resident = stage.weights - offloaded + runtime.non_torch + runtime.graphs * launch.release.budgets_graphs
-    return Worker(budget, total, free, stage, offloaded, runtime, block_bytes, room=share - resident - runtime.peak)
+    return Worker(budget, total, free, stage, offloaded, runtime, block_bytes, share, share - resident - runtime.peak)

@@ -60,8 +60,10 @@ class CachePlan:
 def plan_cache(model: Model, ranks: int, stages: int, value_bytes: int, block_tokens: int) -> CachePlan:
     """`ranks` is the tensor-parallel degree."""
     caches: dict[Kind, dict[int, int]] = defaultdict(dict)  # Each layer's bytes a token, or of its whole state.
+    distinct = {id(layer): layer for layer in model.layers}
+    by_layer = {key: list(_layer_caches(layer, ranks, value_bytes)) for key, layer in distinct.items()}
     for index, layer in enumerate(model.layers):
-        for kind, size in _layer_caches(layer, ranks, value_bytes):
+        for kind, size in by_layer[id(layer)]:
             caches[kind][index] = size
     if not caches:
         return CachePlan((Groups(Kind("full"), 1, block_tokens),), block_bytes=(block_tokens,) * stages)

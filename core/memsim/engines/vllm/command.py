@@ -1,5 +1,7 @@
 """The `vllm serve` command."""
 
+from pathlib import PureWindowsPath
+
 from memsim.engines.shell import command_line
 from memsim.engines.vllm.launch import Launch
 from memsim.engines.vllm.splitting import needs_whole_experts
@@ -39,7 +41,8 @@ def serve_command(launch: Launch) -> str:
 def checkpoint_words(model: Model, quant: str) -> list[str]:
     """A checkpoint that has this quant, or one that vLLM converts as it loads, or else a placeholder."""
     published = {each.quant: each.name for each in reversed(model.downloads) if each.kind == "checkpoint"}
-    published[model.native_quant] = model.id
+    if model.checkpoint:
+        published[model.native_quant] = _as_linux_sees(model.checkpoint)
     if quant in published:
         return [published[quant]]
     if unquantised := next((published[each] for each in _SIXTEEN_BITS if each in published), None):
@@ -48,6 +51,14 @@ def checkpoint_words(model: Model, quant: str) -> list[str]:
         if quant == "FP8":
             return [unquantised, "--quantization", "fp8"]
     return [placeholder(quant)]
+
+
+def _as_linux_sees(checkpoint: str) -> str:
+    """WSL mounts Windows' drives under /mnt."""
+    path = PureWindowsPath(checkpoint)
+    if path.drive.endswith(":") and path.root:
+        return "/".join(("/mnt", path.drive[0].lower(), *path.parts[1:]))
+    return f"./{checkpoint}" if checkpoint.startswith("-") else checkpoint  # Or it would be read as a flag.
 
 
 def placeholder(quant: str) -> str:

@@ -33,12 +33,8 @@ def _gpu_memory(worker: Worker, blocks: int, loads: bool) -> DeviceMemory:
     compute = worker.runtime.peak + worker.runtime.graphs
     if loads:  # Graphs that were not budgeted take over memory that the profiling step gave back.
         compute = min(compute, worker.free - worker.weights - pool - worker.runtime.non_torch)
-    experts = worker.stage.experts - _offloaded_experts(worker)
+    experts = worker.stage.experts - worker.offloaded_experts
     return DeviceMemory(worker.budget.capacity, worker.weights, experts, pool, compute, overhead)
-
-
-def _offloaded_experts(worker: Worker) -> int:
-    return worker.offloaded * worker.stage.experts // max(1, worker.stage.layer_weights)
 
 
 def _ram(allocation: Allocation, lent: int) -> DeviceMemory:
@@ -46,7 +42,8 @@ def _ram(allocation: Allocation, lent: int) -> DeviceMemory:
     launch, workers = allocation.launch, allocation.workers
     budget = ram_budget(launch.machine)
     if workers:
-        weights, experts = sum(worker.offloaded for worker in workers), sum(map(_offloaded_experts, workers))
+        weights = sum(worker.offloaded for worker in workers)
+        experts = sum(worker.offloaded_experts for worker in workers)
     else:
         stored = launch.scenario.weights
         weights, experts = stored.bytes + stored.vision_bytes, sum(layer.expert_bytes for layer in stored.layers)

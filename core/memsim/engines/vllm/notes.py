@@ -63,6 +63,8 @@ def _model_notes(launch: Launch) -> Iterator[str]:
 
 
 def memory_notes(allocation: Allocation) -> Iterator[str]:
+    if allocation.headless:
+        yield "This share leaves no room for a desktop, so vLLM starts only if no screen is on the first GPU."
     if offloaded := sum(worker.offloaded for worker in allocation.workers):
         yield f"{format_bytes(offloaded)} of weights stay in RAM, and the GPU reads them over the bus as it needs them."
     for worker in allocation.workers:

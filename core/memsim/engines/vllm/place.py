@@ -1,6 +1,7 @@
 """From a scenario to vLLM's placement."""
 
 from dataclasses import replace
+from functools import partial
 
 from memsim.engines.placement import Kernels, Limits, Placement, Verdict
 from memsim.engines.vllm.allocation import Allocation, allocate
@@ -11,6 +12,7 @@ from memsim.engines.vllm.notes import memory_notes, setup_notes
 from memsim.engines.vllm.refusals import memory_refusals, setup_refusals
 from memsim.engines.vllm.releases import version_numbers
 from memsim.engines.vllm.remedy import remedy
+from memsim.engines.vllm.working import memory_terms
 from memsim.scenario import Scenario, Vllm
 from memsim.units import plural
 
@@ -27,12 +29,13 @@ def place_vllm(scenario: Scenario, options: Vllm) -> Placement:
     else:
         verdict, reason = _judge_pool(allocation)
         notes += tuple(memory_notes(allocation))
+    layout = lay_out(allocation, loads=refusal is None)
     return Placement(
         verdict=verdict,
         reason=reason,
         notes=notes,
         settings=launch.settings(),
-        layout=lay_out(allocation, loads=refusal is None),
+        layout=layout,
         kernels=Kernels(
             backend="vllm",
             release=version_numbers(launch.version),
@@ -51,6 +54,7 @@ def place_vllm(scenario: Scenario, options: Vllm) -> Placement:
         ),
         command=serve_command(launch),
         kv_pool=allocation.kv_pool(),
+        terms=partial(memory_terms, allocation, layout),
     )
 
 

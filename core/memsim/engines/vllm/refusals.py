@@ -34,7 +34,7 @@ class Refusal:
 def setup_refusals(launch: Launch) -> Iterator[Refusal]:
     """Those that don't depend on memory."""
     yield from _hardware_refusals(launch)
-    yield from _format_refusals(launch)
+    yield from format_refusals(launch)
     model, gpus = launch.model, len(launch.machine.gpus)
     if launch.ranks > gpus:
         sizes = f"{launch.tensor_parallel} tensor × {launch.stages} pipeline × {launch.replicas} data parallel"
@@ -67,7 +67,7 @@ def _hardware_refusals(launch: Launch) -> Iterator[Refusal]:
         yield Refusal(f"One build of vLLM can't drive {' and '.join(vendors)} cards together.")
 
 
-def _format_refusals(launch: Launch) -> Iterator[Refusal]:
+def format_refusals(launch: Launch) -> Iterator[Refusal]:
     quant = launch.scenario.quant
     if quant not in VLLM_QUANTS:
         nearest = nearest_quant(launch.model, quant, gguf=False)

@@ -1,16 +1,17 @@
 """What to change when vLLM won't start. Each suggestion is tried before it is made."""
 
 from collections.abc import Iterator
-from itertools import product
+from dataclasses import replace
+from itertools import chain, product
 from typing import Any
 
 from memsim.engines.vllm.allocation import allocate
 from memsim.engines.vllm.launch import Launch, resolve
-from memsim.engines.vllm.refusals import Refusal, memory_refusals, setup_refusals
+from memsim.engines.vllm.refusals import Refusal, format_refusals, memory_refusals, setup_refusals
 from memsim.engines.vllm.splitting import uneven_split
 from memsim.models.quants import nearest_quant
 from memsim.scenario.machine import MOST_GPUS
-from memsim.units import format_tokens
+from memsim.units import GIB, MIB, format_tokens
 
 Changes = dict[str, Any]  # Options, and also "quant" and "gpus": how many of the first card.
 
@@ -42,12 +43,18 @@ def remedy(launch: Launch, refusal: Refusal) -> str:
 
 def working_changes(launch: Launch) -> Changes | None:
     """The mildest changes with which it starts."""
-    return next(filter(None, (_follow_refusals(launch, changes) for changes in _candidates(launch))), None)
+    tried: list[Changes] = []
+    for changes in _candidates(launch):
+        if changes not in tried and (working := _follow_refusals(launch, changes)):
+            return working
+        tried.append(changes)
+    return None
 
 
 def _candidates(launch: Launch) -> Iterator[Changes]:
     """Settings first, then a smaller quant, then more GPUs."""
-    fuller = {"gpu_memory_utilization": max(launch.utilization, launch.release.utilization)}
+    default_share = launch.release.utilization
+    fuller: Changes = {"gpu_memory_utilization": default_share} if launch.utilization < default_share else {}
     leaner = fuller | {  # A smaller step, a smaller sampler and fewer graphs.
         "max_num_seqs": min(launch.max_num_seqs, _FEW_REQUESTS),
         "max_num_batched_tokens": min(launch.batch_tokens, _SMALL_STEP_TOKENS),
@@ -56,11 +63,21 @@ def _candidates(launch: Launch) -> Iterator[Changes]:
 
     splits: list[Changes] = [{}, *_splits(launch, len(launch.machine.gpus))]
     for changes in ({}, fuller, leaner, eight_bits, four_bits, four_bits | leaner):
-        yield from (changes | split for split in splits)
+        if _may_hold_weights(launch, changes):
+            yield from (changes | split for split in splits)
     if not launch.machine.unified:
         counts = [2**power for power in range(len(launch.machine.gpus).bit_length(), MOST_GPUS.bit_length())]
         for changes, count in product(({}, four_bits | leaner), counts):
-            yield from (changes | {"gpus": count} | split for split in _splits(launch, count, with_idle_gpus=False))
+            if _may_hold_weights(launch, more := changes | {"gpus": count}):
+                yield from (more | split for split in _splits(launch, count, with_idle_gpus=False))
+
+
+def _may_hold_weights(launch: Launch, changes: Changes) -> bool:
+    """A quick test that spares most trials. Where vLLM refuses the quant, the one that replaces it may be smaller."""
+    trial = _changed(launch, changes)
+    replacements = (_changed(trial, dict(refusal.change)) for refusal in format_refusals(trial))
+    room = sum(gpu.memory_mib * MIB + trial.options.cpu_offload_gb * GIB for gpu in trial.machine.gpus)
+    return trial.machine.unified or any(each.scenario.weights.bytes < room for each in chain([trial], replacements))
 
 
 def _splits(launch: Launch, gpus: int, with_idle_gpus: bool = True) -> Iterator[Changes]:
@@ -68,7 +85,7 @@ def _splits(launch: Launch, gpus: int, with_idle_gpus: bool = True) -> Iterator[
     widest = next(
         degree
         for degree in range(min(gpus, _WIDEST_TENSOR_PARALLEL), 0, -1)
-        if not uneven_split(_changed(launch, _split(degree, 1)))
+        if not uneven_split(replace(launch, tensor_parallel=degree, replicas=1))
     )
     if with_idle_gpus or widest == gpus:
         yield _split(widest, 1)

@@ -22,9 +22,21 @@ class Stage:
     """What each GPU of one pipeline stage loads."""
 
     layers: range
-    weights: int
+    shared: int  # The layers, but for their routed experts.
     experts: int
-    layer_weights: int  # The part of `weights` that is in layers, which alone can be offloaded.
+    embedding: int
+    output: int
+    vision: int
+    rotary: int
+
+    @property
+    def layer_weights(self) -> int:
+        """These alone can be offloaded."""
+        return self.shared + self.experts
+
+    @property
+    def weights(self) -> int:
+        return self.shared + self.experts + self.embedding + self.output + self.vision + self.rotary
 
 
 def stage_layers(layers: int, stages: int) -> list[range]:
@@ -37,21 +49,26 @@ def stage_layers(layers: int, stages: int) -> list[range]:
 @lru_cache(maxsize=256)
 def cut_into_stages(model: Model, weights: Weights, ranks: int, stages: int, replicas: int) -> tuple[Stage, ...]:
     """`ranks` is the tensor-parallel degree."""
-    distinct = {id(stored): (layer, stored) for layer, stored in zip(model.layers, weights.layers, strict=True)}
-    shards = {key: _layer_shard(model, *pair, ranks, replicas) for key, pair in distinct.items()}
+    dense, routed = _layer_shards(model, weights, ranks, replicas)
     # Every stage builds the vision tower and the rotary tables, whether or not it runs them.
-    everywhere = ceil_div(weights.vision_bytes, ranks) + _rotary_bytes(model)
+    vision, rotary = ceil_div(weights.vision_bytes, ranks), _rotary_bytes(model)
     embedding = ceil_div(weights.inputs.bytes, ranks)
     # A tied output is the embedding itself, unless they are on different stages (models/llama.py).
     output = ceil_div(weights.output.bytes - (weights.tied_bytes if stages == 1 else 0), ranks)
 
     def stage(index: int, layers: range) -> Stage:
-        shared = sum(shards[id(weights.layers[layer])][0] for layer in layers)
-        experts = sum(shards[id(weights.layers[layer])][1] for layer in layers)
-        ends = embedding * (index == 0) + output * (index == stages - 1)
-        return Stage(layers, shared + experts + ends + everywhere, experts, layer_weights=shared + experts)
+        shared, experts = sum(dense[layers.start : layers.stop]), sum(routed[layers.start : layers.stop])
+        return Stage(layers, shared, experts, embedding * (index == 0), output * (index == stages - 1), vision, rotary)
 
     return tuple(stage(index, layers) for index, layers in enumerate(stage_layers(len(model.layers), stages)))
+
+
+@lru_cache(maxsize=256)
+def _layer_shards(model: Model, weights: Weights, ranks: int, replicas: int) -> tuple[tuple[int, ...], ...]:
+    """The two parts of `_layer_shard`, each for every layer."""
+    distinct = {id(stored): (layer, stored) for layer, stored in zip(model.layers, weights.layers, strict=True)}
+    shards = {key: _layer_shard(model, *pair, ranks, replicas) for key, pair in distinct.items()}
+    return tuple(zip(*(shards[id(stored)] for stored in weights.layers), strict=True))
 
 
 def _layer_shard(model: Model, layer: Layer, stored: StoredLayer, ranks: int, replicas: int) -> tuple[int, int]:
@@ -91,6 +108,7 @@ def _allocator_slack(layer: Layer, stored: StoredLayer, ranks: int) -> int:
     return sum(rest for rest in rests if rest <= MIB)
 
 
+@lru_cache(maxsize=256)
 def _rotary_bytes(model: Model) -> int:
     """A 16-bit table of sines and cosines for every position, for each kind of layer (layers/rotary_embedding/)."""
     tables = {}
