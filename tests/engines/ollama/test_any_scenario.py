@@ -4,8 +4,9 @@ import re
 import pytest
 
 from memsim.engines.ollama import RELEASES
+from memsim.engines.ollama.library import weigh_for_ollama
 from memsim.models.catalogue import find_model, list_models
-from memsim.models.quants import weigh
+from tests.engines.working_checks import check_terms
 
 CHOICES = {
     "gpus": [[], [0], [900], ["rtx-3060"], [23000, 5000], ["t4", "rx-6800"], ["h200"] * 20, ["m4-10"], ["dgx-spark"]],
@@ -27,13 +28,15 @@ def test_every_model_gets_a_sound_answer_in_ollamas_terms(ollama, version):
     for entry in list_models() * 3:
         case = {name: chance.choice(values) for name, values in CHOICES.items()}
         placement = ollama(entry.id, quant="Q4_K_M", version=version, **case)
-        weights, layout = weigh(find_model(entry.id), "Q4_K_M", True), placement.layout
+        weights, layout = weigh_for_ollama(find_model(entry.id), "Q4_K_M", None), placement.layout
         devices, about = layout.devices().values(), (entry.id, case)
 
         assert all(min(each.weights, each.experts, each.context, each.compute) >= 0 for each in devices), about
         copied = sum(each.weights for each in devices) - weights.bytes - weights.vision_bytes
         assert copied in (0, weights.tied_bytes), about
         assert not re.search(r"--\w", " ".join((placement.reason, *placement.notes))), about
+        if len(layout.gpus) < 20:  # Slow, and no different.
+            check_terms(placement)
         if placement.loads:
             assert all(each.used <= each.capacity for each in (*layout.gpus, layout.ram)), about
         else:

@@ -1,8 +1,13 @@
 import os
+import shlex
 import shutil
 import subprocess
+from dataclasses import replace
 
 import pytest
+
+from memsim.models.catalogue import find_model
+from memsim.models.model import Download
 
 TAG = "llama3.1:8b-instruct-q4_K_M"
 
@@ -44,7 +49,7 @@ def test_windows_gets_powershell(ollama):
         "$env:OLLAMA_FLASH_ATTENTION='0'",
         "Start-Process ollama serve",
         "Start-Sleep 5",
-        f"Set-Content memsim.Modelfile 'FROM {TAG}','PARAMETER num_ctx 8192'",
+        f"Set-Content -Encoding utf8 memsim.Modelfile 'FROM {TAG}','PARAMETER num_ctx 8192'",
         "ollama create memsim -f memsim.Modelfile",
         "ollama run memsim",
     ]
@@ -56,3 +61,22 @@ def test_only_the_old_release_must_be_told_to_use_vulkan(ollama):
     assert old.command.startswith("OLLAMA_VULKAN=1 ollama serve")
     assert any("quit the Ollama app" in note for note in old.notes)
     assert ollama(gpus=["arc-b580"]).command == f"ollama run {TAG}"
+
+
+def imported(**names):
+    downloads = tuple(Download("Q4_K_M", kind, name) for kind, name in names.items())
+    return replace(find_model("Llama-3.1-8B-Instruct"), downloads=downloads)
+
+
+def test_an_imported_gguf_is_named_in_the_modelfile(ollama):
+    """parser/parser.go"""
+    command = ollama(imported(gguf="/models/it's $HOME.gguf", projector="/models/mmproj.gguf")).command
+    assert shlex.split(command)[2:5] == ['FROM "/models/it\'s $HOME.gguf"', 'FROM "/models/mmproj.gguf"', ">"]
+    assert r"""'FROM "D:\My Models\a.gguf"';""" in ollama(imported(gguf=r"D:\My Models\a.gguf"), os="windows").command
+
+
+@pytest.mark.parametrize(
+    "names", [{"ollama": "--help"}, {"ollama": "a:b\nSYSTEM x"}, {"gguf": "/a\nSYSTEM x"}, {"gguf": "not-here.gguf"}]
+)
+def test_a_name_that_ollama_cannot_take_gets_the_placeholder(ollama, names):
+    assert ollama(imported(**names)).command == "ollama run MODEL_TAG"

@@ -28,7 +28,7 @@ from memsim.units import GIB, MIB
 )
 def test_the_engine_allocates_the_same(ollama, model, free, options, layers, buffers):
     """llm/llama_server.go"""
-    placement = ollama(replace(find_model(model), vision_params=0), free, **options)
+    placement = ollama(replace(find_model(model), vision_params=0, downloads=()), free, **options)  # A plain file.
     assert placement.settings["num_gpu"] == layers
     for gpu, logged in zip(placement.layout.gpus, buffers, strict=True):
         assert (gpu.weights / MIB, gpu.context / MIB) == pytest.approx(logged, abs=1)
@@ -140,3 +140,9 @@ def test_out_of_memory_it_retries_with_the_next_default_context(ollama):
     retried = ollama("Qwen3-32B", num_gpu="all")
     assert (retried.verdict, retried.settings["num_ctx"]) == (Verdict.ALL_ON_GPU, 4096)
     assert ollama("Qwen3-32B", num_gpu="all", num_ctx=32768).verdict is Verdict.WONT_LOAD
+
+
+def test_it_warns_when_checkpoints_can_outgrow_ram(ollama):
+    """llm/llama_server.go leaves llama-server's limits on them as they are."""
+    assert any("checkpoints can grow" in note for note in ollama("gemma-3-12b-it", ram_gib=16).notes)
+    assert not any("checkpoints can grow" in note for note in ollama("gemma-3-12b-it", ram_gib=64).notes)

@@ -149,3 +149,11 @@ def test_it_refuses_an_architecture_that_came_later(old):
     placement = old("DeepSeek-V4-Flash", ram_gib=1024)
     assert placement.verdict is Verdict.WONT_LOAD
     assert "newer release" in placement.reason
+
+
+def test_the_go_engines_working_shows_its_own_cache(old):
+    """kvcache/recurrent.go"""
+    terms = old("Qwen3.5-9B", num_ctx=32768).terms("gpu0", "context")
+    shown = {term.name: term.arithmetic for term in terms if term.value}
+    assert shown["KV cache"] == "8 layers × 32,768 tokens × 4,096 bytes"
+    assert shown["Recurrent state"] == "24 layers × 25 copies × 2.1 MiB"

@@ -1,7 +1,10 @@
 """What to type. The server reads variables when it starts; a model's own options go in a Modelfile."""
 
+import re
 from collections.abc import Mapping
+from pathlib import PureWindowsPath
 
+from memsim.engines.ollama.library import tag_of
 from memsim.engines.shell import command_line, quote
 from memsim.scenario import Ollama, Scenario
 
@@ -24,9 +27,12 @@ def server_variables(options: Ollama, needs_vulkan_switch: bool) -> dict[str, ob
 
 def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, object]) -> str:
     system, tag = scenario.machine.system, _tag(scenario)
-    if parameters := _parameters(scenario, options):
+    files = [] if tag else _imported_files(scenario)
+    tag, parameters = tag or _PLACEHOLDER, _parameters(scenario, options)
+    if files or parameters:
+        sources = [f'FROM "{file}"' for file in files] or [f"FROM {tag}"]
         steps = [
-            _write_modelfile([f"FROM {tag}", *parameters], system),
+            _write_modelfile([*sources, *parameters], system),
             f"ollama create {_COPY} -f {_MODELFILE}",
             f"ollama run {_COPY}",
         ]
@@ -37,9 +43,24 @@ def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, 
     return ("; " if system == "windows" else " && ").join(steps)
 
 
-def _tag(scenario: Scenario) -> str:
-    tags = (each.name for each in scenario.model.downloads if each.kind == "ollama" and each.quant == scenario.quant)
-    return next(tags, _PLACEHOLDER)
+def _tag(scenario: Scenario) -> str | None:
+    """A name that Ollama would refuse (types/model/name.go) might be read as a flag, or as lines of a Modelfile."""
+    tag = tag_of(scenario.model, scenario.quant)
+    return tag if tag and re.fullmatch(r"\w[\w./:-]*", tag, re.ASCII) else None
+
+
+def _imported_files(scenario: Scenario) -> list[str]:
+    """The user's own GGUF and its projector, if a Modelfile can name them (parser/parser.go)."""
+    paths = {
+        each.kind: each.name
+        for each in scenario.model.downloads
+        if each.quant == scenario.quant and _is_absolute(each.name) and each.name.isprintable() and '"' not in each.name
+    }
+    return [paths[kind] for kind in ("gguf", "projector") if kind in paths] if "gguf" in paths else []
+
+
+def _is_absolute(name: str) -> bool:
+    return name.startswith("/") or PureWindowsPath(name).is_absolute()
 
 
 def _parameters(scenario: Scenario, options: Ollama) -> list[str]:
@@ -54,7 +75,7 @@ def _parameters(scenario: Scenario, options: Ollama) -> list[str]:
 
 def _write_modelfile(lines: list[str], system: str) -> str:
     if system == "windows":
-        return f"Set-Content {_MODELFILE} " + ",".join(quote(line, system) for line in lines)
+        return f"Set-Content -Encoding utf8 {_MODELFILE} " + ",".join(quote(line, system) for line in lines)
     return command_line(("printf", r"%s\n", *lines), system) + f" > {_MODELFILE}"
 
 

@@ -1,16 +1,17 @@
 """A launch's verdict, reason and notes, in Ollama's own terms."""
 
+import re
 from collections.abc import Iterator
 
-from memsim.engines.llamacpp.host_caches import HostCaches
 from memsim.engines.llamacpp.notes import memory_notes
 from memsim.engines.llamacpp.refusals import refusal
 from memsim.engines.llamacpp.verdict import judge
 from memsim.engines.ollama.request import CONTEXT_TIERS, Launch
 from memsim.engines.placement import Verdict
 from memsim.layout import HOST
-from memsim.models.quants import GGUF_QUANTS, nearest_quant
+from memsim.models.quants import GGUF_QUANTS, nearest_quant, weigh
 from memsim.units import format_bytes, format_tokens, plural
+from memsim.working import Part, Term
 
 
 def explain(launch: Launch) -> tuple[Verdict, str]:
@@ -103,9 +104,22 @@ def notes_on(launch: Launch) -> Iterator[str]:
         yield "The cache stays f16: this release quantises it only when OLLAMA_FLASH_ATTENTION=1 takes effect."
     if options.use_mmap and launch.why_unmapped:
         yield f"mmap is off {launch.why_unmapped}."
+    plain = weigh(model, request.scenario.quant, True, request.scenario.weights_gib)
+    if (own := format_bytes(request.weights.bytes)) != (usual := format_bytes(plain.bytes)):
+        yield f"Ollama's own file has {own} of weights, against {usual} for this quant elsewhere."
     if vision := launch.load.weights.vision_bytes:
         yield f"Ollama loads the vision projector too ({format_bytes(vision)}); its compute buffer is a guess."
     on_gpus = any(run.device != HOST for run in launch.plan)
     if on_gpus and (idle := len(machine.gpus) - len(launch.load.gpus)):
         yield f"Ollama leaves {plural(idle, 'GPU')} idle: it takes few GPUs when it can, and those of one library."
-    yield from memory_notes(machine, launch.layout, HostCaches(0, 0))
+    yield from map(_without_flags, memory_notes(machine, launch.layout, launch.allocation.caches))
+
+
+def terms_of(launch: Launch, device: str, part: Part) -> Iterator[Term]:
+    for term in launch.allocation.terms(device, part):
+        yield term._replace(meaning=_without_flags(term.meaning))
+
+
+def _without_flags(text: str) -> str:
+    """Less the sentences about llama-server's flags, which Ollama doesn't take."""
+    return " ".join(sentence for sentence in re.split(r"(?<=\.) ", text) if "--" not in sentence)

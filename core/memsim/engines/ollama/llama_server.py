@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 from memsim.engines.llamacpp.context import Context
 from memsim.engines.llamacpp.fit import fit
 from memsim.engines.llamacpp.host_caches import host_caches
-from memsim.engines.llamacpp.load import Buffers, Load, load_of
-from memsim.engines.llamacpp.memory import lay_out, projector_buffers
+from memsim.engines.llamacpp.load import Load, load_of
+from memsim.engines.llamacpp.memory import allocate, projector_buffers
 from memsim.engines.llamacpp.notes import model_notes
 from memsim.engines.llamacpp.plan import Plan, Spill, split_layers
 from memsim.engines.llamacpp.releases import find_release
@@ -21,17 +20,6 @@ from memsim.units import GIB, MIB, format_tokens, round_up
 
 _DEFAULTS = LlamaServer()  # Of the flags that Ollama leaves out.
 _PROJECTOR_HEADROOM = GIB
-
-
-class _ProjectorInRam(Load):
-    """--no-mmproj-offload."""
-
-    def buffers(self, plan: Plan, device: int, may_pipeline: bool = True) -> Buffers:
-        text = super().buffers(plan, device, may_pipeline)
-        return Buffers(*map(sum, zip(text, projector_buffers(self), strict=True))) if device == HOST else text
-
-
-_with_projector_in_ram = lru_cache(maxsize=64)(_ProjectorInRam)
 
 
 def launch_llama_server(request: Request) -> Launch:
@@ -47,7 +35,7 @@ def launch_llama_server(request: Request) -> Launch:
 
 def _launch(request: Request) -> Launch:
     """The projector stays in RAM beside a model that is partly there by num_gpu, or if the GPUs lack room for it."""
-    size, projector = rough_size(request), request.scenario.weights.vision_bytes
+    size, projector = rough_size(request), request.weights.vision_bytes
     cards = choose_cards(request, size)
     has_room = bool(cards) and all(card.free >= projector + _PROJECTOR_HEADROOM for card in cards)
     if projector and has_room and not request.partial_by_hand:
@@ -58,7 +46,7 @@ def _launch(request: Request) -> Launch:
 
 
 def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu: bool) -> Launch:
-    scenario, options, weights = request.scenario, request.options, request.scenario.weights
+    scenario, options, weights = request.scenario, request.options, request.weights
     context = Context(
         release=find_release(request.release.llama_cpp),
         backend=cards[0].library if cards else "cpu",
@@ -70,18 +58,23 @@ def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu:
         flash_attention=options.flash_attention is not False,
     )
     free = {card.number: card.usable for card in cards}
-    text = load_of(scenario.model, weights, context, tuple(free))
-    plan = split_layers(text.layers, text.layers if request.num_gpu is None else request.num_gpu, free)
-    targets = _targets(text, free, projector_on_gpu)
-    _, plan = fit(text, plan, targets, may_shorten=False, may_move=request.num_gpu is None)
+    load = load_of(scenario.model, weights, context, tuple(free))
+    plan = split_layers(load.layers, load.layers if request.num_gpu is None else request.num_gpu, free)
+    targets = _targets(load, free, projector_on_gpu)
+    _, plan = fit(load, plan, targets, may_shorten=False, may_move=request.num_gpu is None)
 
-    in_ram = weights.vision_bytes and not projector_on_gpu
-    load = _with_projector_in_ram(scenario.model, weights, context, text.gpus) if in_ram else text
     unmapped = why_unmapped(request, cards, size)
-    caches = host_caches(load, scenario.workload, _DEFAULTS.cache_ram, _DEFAULTS.ctx_checkpoints).working
-    layout = lay_out(scenario.machine, load, plan, mmap=not unmapped, projector=projector_on_gpu, host_caches=caches)
-    sizes = _logged_sizes(text, plan, mapped=not unmapped)
-    return Launch(request, load, plan, layout, *sizes, context.micro_batch, unmapped, notes=tuple(model_notes(load)))
+    allocation = allocate(
+        scenario.machine,
+        load,
+        plan,
+        mmap=not unmapped,
+        projector=True,
+        projector_offload=projector_on_gpu,
+        caches=host_caches(load, scenario.workload, _DEFAULTS.cache_ram, _DEFAULTS.ctx_checkpoints),
+    )
+    sizes = _logged_sizes(load, plan, mapped=not unmapped)
+    return Launch(request, allocation, *sizes, context.micro_batch, unmapped, notes=tuple(model_notes(load)))
 
 
 def _targets(load: Load, free: dict[int, int], projector_on_gpu: bool) -> dict[int, int]:

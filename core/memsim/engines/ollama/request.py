@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from memsim.engines.llamacpp.load import Load
+from memsim.engines.llamacpp.memory import Allocation
 from memsim.engines.llamacpp.plan import Plan
 from memsim.engines.ollama.cards import Card, find_cards
 from memsim.engines.ollama.families import ONE_AT_A_TIME, family_of
+from memsim.engines.ollama.library import weigh_for_ollama
 from memsim.engines.ollama.mapping import Unmapped
 from memsim.engines.ollama.releases import Release, find_release
 from memsim.layout import Layout
+from memsim.models.weights import Weights
 from memsim.scenario import Ollama, Scenario
 from memsim.units import GIB
 
@@ -22,6 +25,7 @@ class Request:
     scenario: Scenario
     options: Ollama
     release: Release
+    weights: Weights
     cards: tuple[Card, ...]  # Empty with num_gpu 0.
     num_ctx: int
     parallel: int
@@ -44,15 +48,25 @@ class Request:
 @dataclass(frozen=True, slots=True)
 class Launch:
     request: Request
-    load: Load
-    plan: Plan
-    layout: Layout
+    allocation: Allocation
     size: int  # The SIZE of `ollama ps`,
     size_vram: int  # and the part of it that Ollama counts as VRAM.
     batch_tokens: int
     why_unmapped: Unmapped | None  # None if the file is mapped.
     refusal: str | None = None
     notes: tuple[str, ...] = ()
+
+    @property
+    def load(self) -> Load:
+        return self.allocation.load
+
+    @property
+    def plan(self) -> Plan:
+        return self.allocation.plan
+
+    @property
+    def layout(self) -> Layout:
+        return self.allocation.layout
 
 
 def read_request(scenario: Scenario, options: Ollama) -> Request:
@@ -65,6 +79,7 @@ def read_request(scenario: Scenario, options: Ollama) -> Request:
         scenario=scenario,
         options=options,
         release=find_release(options.version),
+        weights=weigh_for_ollama(model, scenario.quant, scenario.weights_gib),
         cards=() if num_gpu == 0 else cards,
         num_ctx=min(max(asked, shortest), model.context_length),
         parallel=1 if family_of(model) in ONE_AT_A_TIME else options.num_parallel,

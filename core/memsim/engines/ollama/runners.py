@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from memsim.engines.llamacpp.context import Context
 from memsim.engines.llamacpp.load import load_of
-from memsim.engines.llamacpp.memory import lay_out
+from memsim.engines.llamacpp.memory import allocate
 from memsim.engines.llamacpp.plan import Plan, plan_of
 from memsim.engines.llamacpp.releases import find_release
 from memsim.engines.ollama import families
@@ -37,7 +37,7 @@ def launch_runner(request: Request) -> Launch:
 
 def _start_go_engine(request: Request, cards: Sequence[Card]) -> Launch:
     """It tries a layout, measures the graphs, and packs again until nothing moves."""
-    model, weights, machine = request.scenario.model, request.scenario.weights, request.scenario.machine
+    model, weights, machine = request.scenario.model, request.weights, request.scenario.machine
     asked = request.options.flash_attention
     flash = _can_flash(request) and (families.family_of(model) in families.FLASH_BY_DEFAULT if asked is None else asked)
     context = _context(request, cards, flash, may_quantise=flash)
@@ -56,9 +56,7 @@ def _start_go_engine(request: Request, cards: Sequence[Card]) -> Launch:
     vram, in_ram = sum(load.buffers(plan, gpu).total for gpu in load.gpus), load.buffers(plan, HOST).total
     return Launch(
         request,
-        load,
-        plan,
-        lay_out(machine, load, plan, mmap=False),
+        allocate(machine, load, plan, mmap=False),
         size=vram + in_ram,
         size_vram=vram + in_ram if all(run.device != HOST for run in plan) else vram,
         batch_tokens=context.micro_batch,
@@ -69,7 +67,7 @@ def _start_go_engine(request: Request, cards: Sequence[Card]) -> Launch:
 
 def _start_llama_runner(request: Request, cards: Sequence[Card]) -> Launch:
     """Nothing is measured: formulas decide the layers, and they are what `ollama ps` shows."""
-    model, weights, machine = request.scenario.model, request.scenario.weights, request.scenario.machine
+    model, weights, machine = request.scenario.model, request.weights, request.scenario.machine
     asked = request.options.flash_attention
     forced_on = bool(asked) and _can_flash(request)
     # The runner takes the library's default, a full-size cache for sliding windows (llama/llama.go).
@@ -85,10 +83,8 @@ def _start_llama_runner(request: Request, cards: Sequence[Card]) -> Launch:
     in_ram = sum(sum(sizes[run.start : run.stop]) for run in plan if run.device == HOST)
     size = sum(sizes) + len(load.gpus) * (graph.partial if in_ram else graph.full)
     unmapped, refusal = _why_unmapped(request, context.backend, size), _lack_of_ram(request, in_ram)
-    layout = lay_out(machine, load, plan, mmap=not (unmapped or refusal), projector=True)
-    return Launch(
-        request, load, plan, layout, size, size - in_ram, context.micro_batch * context.slots, unmapped, refusal
-    )
+    allocation = allocate(machine, load, plan, mmap=not (unmapped or refusal), projector=True)
+    return Launch(request, allocation, size, size - in_ram, context.micro_batch * context.slots, unmapped, refusal)
 
 
 def _context(request: Request, cards: Sequence[Card], flash: bool, may_quantise: bool) -> Context:

@@ -63,8 +63,7 @@ def why_unmapped(request: Request, cards: Sequence[Card], size: int) -> Unmapped
 
 def _file_size(request: Request) -> int:
     """Ollama's own files hold the vision tower too."""
-    weights = request.scenario.weights
-    return weights.bytes + weights.vision_bytes
+    return request.weights.bytes + request.weights.vision_bytes
 
 
 def _free(cards: Sequence[Card]) -> int:

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from memsim.engines.llamacpp.server import kernels_of, limits_of
 from memsim.engines.ollama.command import launch_command, server_variables
-from memsim.engines.ollama.explain import explain, notes_on
+from memsim.engines.ollama.explain import explain, notes_on, terms_of
 from memsim.engines.ollama.llama_server import launch_llama_server
 from memsim.engines.ollama.request import Launch, read_request
 from memsim.engines.ollama.runners import launch_runner
@@ -32,6 +33,7 @@ def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
         limits=replace(limits_of(launch.load), request_tokens=launch.request.num_ctx, batch_tokens=launch.batch_tokens),
         command=launch_command(scenario, options, variables),
         processor=None if verdict is Verdict.WONT_LOAD else processor(launch.size, launch.size_vram),
+        terms=partial(terms_of, launch),
     )
 
 
