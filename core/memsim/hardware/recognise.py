@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from memsim.hardware.gpus import Gpu, list_gpus
+from memsim.hardware.gpus import Gpu, find_gpu, list_gpus
 from memsim.units import KIB
 
 VENDOR_WORDS = {
@@ -25,6 +25,7 @@ _SPELLINGS = (
     (r"\((radv|lts|bmg|dg2)[^)]{0,40}\)", ""),  # Mesa adds the chip's code name.
     (r"^.*\b(gb10|806\ds)\b.*", r"\1"),  # The driver names the GPU, and the catalogue the whole chip.
 )
+_CARD = re.compile(r"(?i)NVIDIA|Tesla|Quadro|\b(RX|Pro|VII|Instinct)\b(?! Vega \d{1,2} Graphics)|Arc.{0,20}\b[AB]\d\d")
 _SAME_SIZE = 0.08  # Drivers and error correction hide up to this share of a card's memory.
 
 
@@ -56,6 +57,19 @@ def recognise(name: str, memory_mib: int | None = None, capability: float | None
     else:
         return None
     return Recognised(replace(gpu, name=_label(name), memory_mib=min(max(memory_mib, 256), 16 * KIB * KIB)), False)
+
+
+def could_be(gpu: Gpu, name: str, memory_mib: int | None) -> bool:
+    """Whether an engine would print this for that GPU. It does not print the cores of Apple's chips."""
+    if not gpu.unified and memory_mib and abs(gpu.memory_mib - memory_mib) > _SAME_SIZE * gpu.memory_mib:
+        return False
+    names = (gpu.name, find_gpu(gpu.id).name.partition(" (")[0] if gpu.vendor == "Apple" else find_gpu(gpu.id).name)
+    return _chip(_words(name)) in [_chip(_words(each)) for each in names]
+
+
+def is_card(name: str) -> bool:
+    """As opposed to the graphics of a processor."""
+    return bool(_CARD.search(name))
 
 
 def _apple_likeness(listed: set[str], words: set[str]) -> tuple[bool, int]:

@@ -48,6 +48,11 @@ def quant_in(name: str) -> str | None:
     return find_quant(_OTHER_SPELLINGS.get(found[-1], found[-1])) if found else None
 
 
+def identify(name: str, current: Model) -> Model | None:
+    known = _identify(name[-300:], current, []) if name else None
+    return known[0] if known else None
+
+
 def _identify(name: str, current: Model, notes: list[str]) -> tuple[Model, str | None] | None:
     parts = re.split(r"[/\\]", name)[::-1]
     for download in current.downloads:

@@ -7,6 +7,7 @@ from memsim.errors import InputError
 from memsim.scenario import Scenario
 from memsim.sources.commands import read_command
 from memsim.sources.files import parse_object
+from memsim.sources.logs import read_log
 from memsim.sources.reading import Reading
 from memsim.sources.scenario_file import with_model_read
 from memsim.units import MIB, format_bytes
@@ -23,7 +24,7 @@ def read_pasted(text: str, base: Scenario) -> Reading:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"the text is longer than the limit of {format_bytes(LONGEST_TEXT)}; paste only the start-up")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    for reader in (_read_scenario, read_command):
+    for reader in (_read_scenario, read_log, read_command):
         if reading := reader(text, base):
             return reading
     raise InputError(f"the text is {'nothing that MemSim reads' if text.strip() else 'empty'}; give it {WHAT_IS_READ}")

@@ -13,12 +13,18 @@ from memsim.sources.reading import Draft, Reading
 from memsim.units import KIB, format_bytes
 
 LONGEST_COMMAND = 64 * KIB
+_KINDS = {"ollama": "Ollama setup", "llama-server": "llama-server command", "vllm": "vLLM command"}
 _READERS = {"llama-server": read_llama_server, "vllm": read_vllm}
 _ENGINE_VARIABLE = re.compile(r"(?!\w*VISIBLE_DEVICES)(GGML|LLAMA(?!_ARG)|VLLM|PYTORCH|NCCL|CUDA|HSA)_\w+")
 
 
 def read_command(text: str, base: Scenario) -> Reading | None:
     """None if the text holds no engine's command. The machine and the workload are those of `base`."""
+    draft = draft_command(text, base)
+    return draft.finish(_KINDS[draft.scenario.engine.name]) if draft else None
+
+
+def draft_command(text: str, base: Scenario) -> Draft | None:
     for_others, for_ollama = re.search(r"(?i)llama-server|llama\.cpp|vllm|LLAMA_ARG_", text), is_for_ollama(text)
     if not for_others and not for_ollama:
         return None
@@ -35,7 +41,7 @@ def read_command(text: str, base: Scenario) -> Reading | None:
         if not for_ollama:
             return None
         read_ollama(draft, text)
-        return draft.finish("Ollama setup")
+        return draft
 
     invocation = max(invocations, key=lambda each: len(each.arguments))
     if len(invocations) > 1:
@@ -44,4 +50,4 @@ def read_command(text: str, base: Scenario) -> Reading | None:
     _READERS[invocation.engine](draft, invocation)
     tuning = (listed(name, value, "=") for name, value in invocation.variables.items() if _ENGINE_VARIABLE.match(name))
     draft.unmodelled += [*tuning, *invocation.limits]
-    return draft.finish(f"{invocation.engine} command")
+    return draft

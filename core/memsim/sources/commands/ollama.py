@@ -45,7 +45,8 @@ def read_ollama(draft: Draft, text: str) -> None:
     variables = dict(_VARIABLE.findall(code))
     parameters = {name.lower(): value for name, value in _PARAMETER.findall(code)}
     # A model's own num_ctx wins over the server's.
-    apply_settings(draft, variables, {name: parameters.pop(name) for name in _PARAMETERS if name in parameters})
+    own = {name: parameters.pop(name) for name in _PARAMETERS if name in parameters}
+    draft.set_engine(Ollama, options_from(variables, own))
     sources = [name.strip() for pattern in (_FROM, _RUN) for name in pattern.findall(code)[:1]]
     is_file = any(name.lower().endswith(".gguf") for name in sources)
     choose_model(draft, [*_SHOWN_FROM.findall(text)[:1], *sources][:2], usual_quant=not is_file)
@@ -57,8 +58,8 @@ def read_ollama(draft: Draft, text: str) -> None:
     draft.unmodelled += [listed(*line) for line in _ADAPTER.findall(code)]
 
 
-def apply_settings(draft: Draft, variables: Mapping[str, str], options: Mapping[str, Any]) -> None:
+def options_from(variables: Mapping[str, str], options: Mapping[str, Any]) -> dict[str, Any]:
     given = {option: variables[name] for name, option in VARIABLES.items() if variables.get(name)} | dict(options)
     given = {name: value for name, value in given.items() if value and value != _AUTOMATIC.get(name)}
     switches = {name: is_on(given[name]) for name in given.keys() & {"flash_attention", "use_mmap"}}
-    draft.set_engine(Ollama, given | switches)
+    return given | switches

@@ -10,7 +10,7 @@ from memsim.scenario import Vllm
 from memsim.scenario.options import VLLM_CACHE_TYPES
 from memsim.sources.commands.flags import by_spelling, listed, read_flags
 from memsim.sources.commands.invocation import Invocation
-from memsim.sources.naming import choose_model, quant_in
+from memsim.sources.naming import choose_model, identify, quant_in
 from memsim.sources.reading import Draft
 
 _VALUED = by_spelling(
@@ -39,6 +39,7 @@ _SWITCHES = by_spelling(
         "trust_remote_code": "--trust-remote-code",  # Or it would take a model's name that follows for its value.
     }
 )
+KNOWN_ARGUMENTS = {name.lstrip("!") for name in (*_VALUED.values(), *_SWITCHES.values())}
 _DTYPES = {"bfloat16": "BF16", "float16": "FP16", "half": "FP16"}
 _UNITS = {"k": 10**3, "m": 10**6}  # Capitals are powers of two, as in a scenario.
 
@@ -63,7 +64,7 @@ def apply_arguments(draft: Draft, arguments: Mapping[str, Any]) -> None:
         ("kv_cache_dtype", options.get("kv_cache_dtype", "auto") not in VLLM_CACHE_TYPES),
     ):
         if unmodelled:
-            draft.unmodelled.append(listed(_flag(name), str(options.pop(name))))
+            draft.unmodelled.append(listed(flag_for(name), str(options.pop(name))))
     draft.set_engine(Vllm, options)
     _choose_checkpoint(draft, arguments)
 
@@ -71,20 +72,21 @@ def apply_arguments(draft: Draft, arguments: Mapping[str, Any]) -> None:
     assert isinstance(engine, Vllm)
     expert_parallel = needs_whole_experts(resolve(draft.scenario, engine))  # Where it is needed, we assume it.
     for name, unmodelled in (("enable_expert_parallel", not expert_parallel), ("trust_remote_code", True)):
-        draft.unmodelled += [_flag(name)] * bool(unmodelled and arguments.get(name))
+        draft.unmodelled += [flag_for(name)] * bool(unmodelled and arguments.get(name))
 
 
 def _choose_checkpoint(draft: Draft, arguments: Mapping[str, Any]) -> None:
     name, method, dtype = (str(arguments.get(key) or "") for key in ("model", "quantization", "dtype"))
-    choose_model(draft, [name], quant_in(method), usual_quant=True)
+    # The type of activations is that of the weights only where these are not quantised.
+    model = identify(name, draft.scenario.model)
+    stored = quant_in(name) or (model and model.native_quant)
+    converted = _DTYPES.get(dtype) if stored in _DTYPES.values() else None
+    choose_model(draft, [name], quant_in(method) or converted, usual_quant=True)
     if method and not quant_in(method) and not quant_in(name):
         draft.unmodelled.append(listed("--quantization", method))
-    # The type of activations is that of the weights only where these are not quantised.
-    if (sixteen_bits := _DTYPES.get(dtype)) and draft.scenario.quant in _DTYPES.values():
-        draft.scenario = draft.scenario.changed(quant=sixteen_bits)
-    elif dtype not in ("", "auto", *_DTYPES):
+    if dtype not in ("", "auto", *_DTYPES):
         draft.unmodelled.append(listed("--dtype", dtype))
 
 
-def _flag(name: str) -> str:
+def flag_for(name: str) -> str:
     return "--" + name.replace("_", "-")

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from memsim.hardware.recognise import is_card
 from memsim.sources.detect.findings import HARD_DISK_GB_S, Card, Findings, Module, nvme, output_of
 from memsim.units import MIB
 
@@ -25,14 +26,11 @@ Get-CimInstance MSFT_PhysicalDisk -Namespace root/Microsoft/Windows/Storage |
 _MEMORY_TYPES = {24: "DDR3", 26: "DDR4", 29: "LPDDR3", 30: "LPDDR4", 34: "DDR5", 35: "LPDDR5"}  # SMBIOS, table 17.
 _SATA_BUS, _NVME_BUS, _HARD_DISK, _SOLID_STATE = 11, 17, 3, 4
 _GPU_VENDOR = re.compile(r"PCI\\VEN_(10DE|1002|8086)", re.IGNORECASE)
-_CARD_NAME = re.compile(r"NVIDIA|\b(RX|Pro|VII|Instinct)\b(?! Vega \d{1,2} Graphics)|Arc.*\b[AB]\d\d", re.IGNORECASE)
 
 
 def probe_cards() -> Findings:
     adapters = [each for each in _rows(_CARDS) if _GPU_VENDOR.match(each["PNPDeviceID"] or "")]
-    cards = (
-        Card(each["Name"], _mib(each["Size"]), integrated=not _CARD_NAME.search(each["Name"])) for each in adapters
-    )
+    cards = (Card(each["Name"], _mib(each["Size"]), integrated=not is_card(each["Name"])) for each in adapters)
     return Findings(cards=tuple(cards))
 
 
