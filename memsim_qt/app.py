@@ -4,57 +4,80 @@ import argparse
 import signal
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from memsim import __version__
-from memsim.errors import InputError
 from memsim.scenario import Scenario
 from memsim_data import FOLDER
 from memsim_qt.document import Document
+from memsim_qt.frame.errors import ErrorReporter
+from memsim_qt.frame.examples import examples
+from memsim_qt.frame.session import Session
 from memsim_qt.theme import follow_system
 from memsim_qt.window import Window
 
-FIRST_SCENARIO = {
-    "model": "Qwen/Qwen3.5-35B-A3B",
-    "quant": "Q4_K_M",
-    "machine": {"gpus": ["rtx-3070-ti-laptop"], "ram_gib": 64, "ram_type": "DDR5-4800"},
-    "engine": {"name": "llama-server", "ctx_size": "128K", "parallel": 2},
-    "workload": {"prompt_tokens": 2048, "output_tokens": 512, "concurrency": 2},
-}
+FIRST_SCENARIO = examples()[0].scenario
 
 
-def open_window(file: Path | None) -> Window:
+class Application(QApplication):
+    opened = Signal(Path)  # macOS sends a double-clicked file as an event, not as an argument.
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
+def open_window(file: Path | None, session: Session | None = None) -> Window:
     """A file that can't be used still gets a window, which says why: there may be no terminal to say it in."""
-    problem = ""
-    scenario = None
-    if file:
-        from memsim.sources.scenario_file import read_scenario  # Only a file pays for this import.
-
-        try:
-            scenario = read_scenario(file)
-        except InputError as error:
-            problem = str(error)
-    window = Window(Document(scenario or Scenario.parse(FIRST_SCENARIO)))
+    session = session or Session.load()
+    window = Window(Document(session.tabs or Scenario.parse(FIRST_SCENARIO)), session)
+    if session.offers_detection:
+        window.commands.offer_detection()
     window.show()
-    if problem:
-        window.report("The scenario could not be opened", problem)
+    if file:  # Inside the event loop, where any error gets its dialog.
+        QTimer.singleShot(0, window, partial(window.open_path, file))
+    if session.problem:
+        window.notice.tell(session.problem)
     return window
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="memsim-qt", description="Open the MemSim window.")
-    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a scenario to start from")
-    parser.add_argument("--version", action="version", version=f"MemSim {__version__}")
-    file = parser.parse_args(arguments).file
+    options = _parse(arguments)
+    if "self_test" in options:
+        from memsim_qt import selftest
+
+        return selftest.run(options.self_test)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
-    app = QApplication(sys.argv[:1])
+    app = Application(sys.argv[:1])
     app.setApplicationName("MemSim")
     app.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
-    follow_system(app)
-    window = open_window(file)
+    session = Session.load()
+    follow_system(app, session.appearance)
+    window = open_window(options.file, session)
+    sys.excepthook = ErrorReporter(window)
+    app.opened.connect(window.open_path)
     status = app.exec()
     window.deleteLater()
     return status
+
+
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="memsim-qt", description="Open the MemSim window.")
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a scenario, a model, a command or a log")
+    parser.add_argument("--version", action="version", version=f"MemSim {__version__}")
+    parser.add_argument(
+        "--self-test",
+        nargs="?",
+        type=Path,
+        default=argparse.SUPPRESS,
+        metavar="REPORT_FILE",
+        help="check this installation, without touching what you have saved",
+    )
+    return parser.parse_args(arguments)

@@ -1,16 +1,19 @@
 """The one object that holds the scenario. Controls edit it, and views draw what it emits."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from memsim.estimate import Estimate, estimate
 from memsim.hardware.gpus import Gpu
 from memsim.models.catalogue import find_model
-from memsim.models.model import Model
 from memsim.scenario import Machine, Scenario
 from memsim_qt.tabs import Tabs
+
+if TYPE_CHECKING:
+    from memsim.sources.models.imported import Imported
 
 MOST_STEPS = 500
 
@@ -42,25 +45,31 @@ class Document(QObject):
 
     def replace(self, scenario: Scenario, gesture: object = None) -> None:
         """Edits in a row that give the same `gesture`, such as an `object()` made when a drag starts, are one step."""
-        self._step(self.tabs.showing(scenario), gesture)
+        self.apply(self.tabs.showing(scenario), gesture)
 
     def edit(self, part: str, field: str, value: object, gesture: object = None) -> None:
         """Sets one field of the engine, the machine or the workload."""
         changed = getattr(self.scenario, part).changed(**{field: value})
-        self.replace(self.scenario.model_copy(update={part: changed}), gesture)
+        self.apply(self.tabs.showing(self.scenario.model_copy(update={part: changed})).without_guesses(field), gesture)
 
-    def start_over(self, scenario: Scenario) -> None:
-        """Like `replace`, but the other tabs forget their options too."""
-        self._step(Tabs.of(scenario))
+    def select_model(self, name: str) -> None:
+        self.apply(self.tabs.with_model(find_model(name)))
 
-    def select_model(self, model: Model | str, gesture: object = None) -> None:
-        self._step(self.tabs.with_model(find_model(model) if isinstance(model, str) else model), gesture)
+    def select_imported(self, imported: "Imported", engine: str | None = None) -> None:
+        """A GGUF leaves vLLM's tab for one that reads it."""
+        if imported.model.file_quant and not self.scenario.gguf:
+            engine = engine or "llama-server"
+        tabs = self.tabs.on_engine(engine) if engine else self.tabs
+        scenario = imported.applied_to(tabs.current)
+        if imported.num_ctx and scenario.engine.name == "ollama":
+            scenario = scenario.with_engine(num_ctx=imported.num_ctx)
+        self.apply(tabs.with_model_file(scenario))
 
     def select_quant(self, quant: str) -> None:
-        self._step(self.tabs.with_quant(quant))
+        self.apply(self.tabs.with_quant(quant))
 
-    def select_machine(self, machine: Machine) -> None:
-        self.replace(self.scenario.model_copy(update={"machine": machine}))
+    def select_machine(self, machine: Machine, guesses: Mapping[str, str] | None = None) -> None:
+        self.apply(self.tabs.with_machine(machine, guesses or {}))
 
     def select_gpus(self, gpus: Sequence[Gpu]) -> None:
         """A unified chip comes with the RAM size, of those sold, that is nearest the present one."""
@@ -70,7 +79,7 @@ class Document(QObject):
         self.replace(self.scenario.with_machine(gpus=tuple(gpus), ram_gib=nearest))
 
     def select_engine(self, name: str) -> None:
-        self._step(self.tabs.on_engine(name))
+        self.apply(self.tabs.on_engine(name))
 
     def undo(self) -> None:
         self._travel(self._past, self._future)
@@ -78,9 +87,9 @@ class Document(QObject):
     def redo(self) -> None:
         self._travel(self._future, self._past)
 
-    def _step(self, tabs: Tabs, gesture: object = None) -> None:
-        if tabs.current == self.scenario:
-            self.tabs = tabs
+    def apply(self, tabs: Tabs, gesture: object = None) -> None:
+        if (tabs.current, tabs.origin, tabs.guesses) == (self.scenario, self.tabs.origin, self.tabs.guesses):
+            self.tabs = tabs  # Nothing shows, so there is nothing to undo.
             return
         answer = estimate(tabs.current)  # First, so that a failure leaves the history alone.
         if gesture is None or gesture != self._gesture:

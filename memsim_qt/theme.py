@@ -1,14 +1,18 @@
 """Colours and fonts, light and dark."""
 
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from string import Template
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
 from memsim_data import FOLDER
+
+Appearance = Literal["system", "light", "dark"]
+_SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 
 
 @dataclass(frozen=True)
@@ -84,14 +88,23 @@ def translucent(colour: str, opacity: float) -> QColor:
     return result
 
 
-def follow_system(app: QApplication) -> None:
-    def apply(scheme: Qt.ColorScheme) -> None:
-        apply_theme(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
-
+def follow_system(app: QApplication, appearance: Appearance = "system") -> None:
     app.setStyle("Fusion")
     app.setFont(font())
-    apply(app.styleHints().colorScheme())
-    app.styleHints().colorSchemeChanged.connect(apply)
+    set_appearance(app, appearance)
+    app.styleHints().colorSchemeChanged.connect(partial(_apply_scheme, app))
+
+
+def set_appearance(app: QApplication, appearance: Appearance) -> None:
+    app.setProperty("appearance", appearance)
+    app.styleHints().setColorScheme(_SCHEMES[appearance])  # For the title bar; bare X ignores it.
+    _apply_scheme(app, app.styleHints().colorScheme())
+
+
+def _apply_scheme(app: QApplication, system: Qt.ColorScheme) -> None:
+    appearance = app.property("appearance")
+    scheme = system if appearance == "system" else _SCHEMES[appearance]
+    apply_theme(app, DARK if scheme == Qt.ColorScheme.Dark else LIGHT)
 
 
 def apply_theme(app: QApplication, theme: Theme) -> None:

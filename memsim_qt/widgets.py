@@ -4,8 +4,8 @@ import html
 import textwrap
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QHelpEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QSizePolicy, QToolTip, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QColor, QFont, QFontMetricsF, QHelpEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QSizePolicy, QToolTip, QVBoxLayout, QWidget
 
 from memsim_qt.theme import current_theme, font
 
@@ -19,6 +19,11 @@ def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so it is always given markup, with the text escaped."""
     wrapped = "\n".join(textwrap.fill(line, TOOLTIP_COLUMNS) for line in text.splitlines())
     return text and f'<p style="white-space: pre">{html.escape(wrapped)}</p>'
+
+
+def menu_text(text: str) -> str:
+    """A menu reads & as a mnemonic, and a tab as the start of a shortcut."""
+    return " ".join(text.split()).replace("&", "&&")
 
 
 def text_width(text: str, face: QFont) -> float:
@@ -66,6 +71,24 @@ class Link(QPushButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+
+class ActionLink(Link):
+    """Triggers an action, or opens its menu."""
+
+    def __init__(self, action: QAction) -> None:
+        super().__init__(action.iconText())
+        self._action = action
+        self.setAccessibleName(action.text().replace("&", ""))
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        self.setToolTip(tooltip(action.toolTip() + (f" ({keys})" if keys else "")))
+        self.clicked.connect(self._trigger)
+
+    def _trigger(self) -> None:
+        if isinstance(menu := self._action.menu(), QMenu):
+            menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
+        else:
+            self._action.trigger()
 
 
 class Painted(QWidget):

@@ -1,55 +1,69 @@
 """The main window: the controls on the left, and a tab for each engine's answer."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import (
-    QFrame,
-    QHBoxLayout,
-    QMainWindow,
-    QMessageBox,
-    QScrollArea,
-    QTabWidget,
-    QVBoxLayout,
-    QWidget,
-)
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+
+from memsim.errors import InputError
 from memsim.estimate import Estimate
+from memsim_qt.answers.actions import answer_actions
 from memsim_qt.controls.engines import ENGINE_TITLES
-from memsim_qt.controls.sidebar import Sidebar
+from memsim_qt.controls.sidebar import WIDTH, Sidebar
 from memsim_qt.document import Document
+from memsim_qt.frame.commands import Commands
+from memsim_qt.frame.files import Files
+from memsim_qt.frame.menus import Menus
+from memsim_qt.frame.notice import Notice
+from memsim_qt.frame.session import Session
 from memsim_qt.page import Page
+from memsim_qt.widgets import ActionLink
 
-SIZE = QSize(1366, 800)
+if TYPE_CHECKING:
+    from memsim_qt.frame.intake import Intake
+
+SIZE = QSize(1366, 820)
 FRAME = QSize(0, 40)  # Room for the title bar.
+REMEMBER_MS = 1000  # The state is written this long after the last edit.
 
 
 class Window(QMainWindow):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, session: Session | None = None) -> None:
         super().__init__()
-        self.document = document
-        self.sidebar = Sidebar(document)
-        self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Engine")
-        for title in ENGINE_TITLES.values():
-            holder = QScrollArea(widgetResizable=True)
-            holder.setFrameShape(QFrame.Shape.NoFrame)
-            holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            self.tabs.addTab(holder, title)
-        answer = QVBoxLayout()
-        answer.setContentsMargins(12, 4, 12, 10)
-        answer.addWidget(self.tabs)
+        self.document, self.session = document, session or Session()
+        self.answers = answer_actions(self, document)
+        self.files, self.commands, self.notice = Files(self), Commands(self), Notice()
+        self._menus = Menus(self)
+        self.sidebar = Sidebar(document, self._menus.links)
+        self.tabs = _engine_tabs([ActionLink(action) for action in self.answers.tools])
+        self._remember_soon = QTimer(self, singleShot=True, interval=REMEMBER_MS)
+        self._remember_soon.timeout.connect(self.remember)
+        self._may_close = False
+        self._lay_out()
+        self.setAcceptDrops(True)
+        self._display(document.estimate)
+        document.changed.connect(self._display)
+        self.tabs.currentChanged.connect(self._select_tab)
+
+    def _lay_out(self) -> None:
         self.setCentralWidget(central := QWidget())
         row = QHBoxLayout(central)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(0)
-        row.addWidget(self.sidebar)
-        row.addLayout(answer)
-        self.setWindowTitle("MemSim")
+        row.addLayout(side := QVBoxLayout())
+        side.addWidget(self.sidebar, 1)
+        side.addWidget(self.notice)
+        self.notice.setFixedWidth(WIDTH)
+        row.addLayout(answer := QVBoxLayout())
+        answer.setContentsMargins(12, 0, 12, 8)
+        answer.addWidget(self.tabs)
         self.setMinimumSize(1180, 480)
         self.resize(SIZE.boundedTo(self.screen().availableSize() - FRAME))
-        self._display(document.estimate)
+        self.restoreGeometry(QByteArray.fromBase64(self.session.geometry.encode()))
         central.setFocus()  # No control starts out looking chosen.
-        document.changed.connect(self._display)
-        self.tabs.currentChanged.connect(self._select_tab)
 
     @property
     def page(self) -> Page:
@@ -60,16 +74,79 @@ class Window(QMainWindow):
             holder.setWidget(page := Page(self.document))
         return page
 
+    @cached_property
+    def intake(self) -> "Intake":
+        from memsim_qt.frame.intake import Intake  # It brings in all the readers.
+
+        return Intake(self)
+
+    def open_path(self, path: Path) -> None:
+        self.intake.take_path(path)
+
     def report(self, title: str, message: str) -> None:
-        box = QMessageBox(QMessageBox.Icon.Warning, title, message, parent=self)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.open()
+        from memsim_qt.dialogs.dialog import Message
+
+        Message(self, title, message).open()
+
+    def remember(self) -> bool:
+        """Writes the state for the next start, and says whether it could."""
+        self._remember_soon.stop()
+        self.session.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        try:
+            self.session.save(self.document.tabs)
+        except InputError as error:
+            self.notice.tell(f"This state won't come back at the next start: {error}.")
+            return False
+        return True
+
+    def display_state(self) -> None:
+        path = self.document.tabs.origin.path
+        self.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – MemSim" if path else "MemSim[*]")
+        self.setWindowModified(bool(path) and self.document.tabs.modified)
+        self._menus.display()
+        self._remember_soon.start()
 
     def _select_tab(self, index: int) -> None:
         self.document.select_engine(list(ENGINE_TITLES)[index])
 
     def _display(self, now: Estimate) -> None:
+        self.display_state()
         self.tabs.setCurrentIndex(list(ENGINE_TITLES).index(now.scenario.engine.name))
         self.sidebar.display(now)
         self.page.display(now)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.mimeData().hasUrls() or event.mimeData().hasText():
+            event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the source delete its own.
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        self.intake.take(event.mimeData())
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        is_remembered = self.remember()
+        event.setAccepted(self._may_close or not self.files.ask_before_closing(is_remembered, self._close_for_good))
+
+    def _close_for_good(self) -> None:
+        self._may_close = True
+        self.close()
+
+
+def _engine_tabs(links: list[ActionLink]) -> QTabWidget:
+    tabs = QTabWidget()
+    tabs.setAccessibleName("Engine")
+    tabs.tabBar().setAccessibleName("Engine")
+    for title in ENGINE_TITLES.values():
+        holder = QScrollArea(widgetResizable=True)
+        holder.setFrameShape(QFrame.Shape.NoFrame)
+        holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        tabs.addTab(holder, title)
+    row = QHBoxLayout(corner := QWidget())
+    row.setContentsMargins(0, 0, 4, 6)
+    row.setSpacing(18)
+    for link in links:
+        row.addWidget(link)
+    tabs.setCornerWidget(corner)
+    return tabs

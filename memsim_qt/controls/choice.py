@@ -1,15 +1,27 @@
 """The combo box that every control is made of."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QPointF, Qt, QTimer, Signal
-from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QGuiApplication,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QStyle, QStyledItemDelegate, QStyleOptionComboBox, QStylePainter
 
 from memsim_qt.theme import current_theme
 
 STEP_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+LONGEST_VALUE = 40  # More than this on the clipboard is meant for the window.
 TEXT_MARGINS = 30  # The padding, the frame and the arrow.
 
 
@@ -43,11 +55,20 @@ class Choice(QComboBox):
             self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             self.setCompleter(None)  # type: ignore[arg-type]
             editor.setAccessibleName(name)
+            editor.setAcceptDrops(False)  # The window takes what is dropped.
 
     def display(self, current: Option) -> None:
         if self._listed or current.label != self.currentText():
             self._list([current.label], 0)
         self._current, self._listed = current, ()
+
+    def mark(self, guess: str) -> None:
+        """Outlines a value that detection guessed; `guess` says why, and "" takes the mark away."""
+        if guess != self.accessibleDescription():
+            self.setAccessibleDescription(guess)
+            self.setProperty("guessed", bool(guess))
+            self.style().polish(self)
+            self.update()
 
     def list_options(self) -> None:
         options = list(self.options())
@@ -85,6 +106,21 @@ class Choice(QComboBox):
             self.chosen.emit(matches[0].value)
         else:
             self.typed.emit(text)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._yields(event):
+            return False
+        return super().event(event)
+
+    def _yields(self, keys: QKeyEvent) -> bool:
+        """A text box claims these shortcuts even when it has no use for them."""
+        standard = QKeySequence.StandardKey
+        if keys.matches(standard.Save) and self.isEditable():
+            self._enter_text()
+        if keys.matches(standard.Paste):
+            text = QGuiApplication.clipboard().text().strip()
+            return len(text) > LONGEST_VALUE or not re.fullmatch(r"(\d|auto|all|(lp)?ddr|b\d).*", text, re.IGNORECASE)
+        return self.currentText() == self._current.label and any(map(keys.matches, (standard.Undo, standard.Redo)))
 
     def showPopup(self) -> None:
         self.list_options()

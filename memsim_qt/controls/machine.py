@@ -1,17 +1,17 @@
 """The machine: a row for each kind of GPU, then the rest."""
 
 from functools import partial
-from itertools import groupby
 
 from pydantic import Field
-from PySide6.QtWidgets import QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
 from memsim.estimate import Estimate
-from memsim.hardware.gpus import Gpu, find_gpu, list_gpus
+from memsim.hardware.gpus import Gpu, find_gpu
 from memsim.scenario.machine import MOST_GPUS
 from memsim.scenario.settings import Settings
-from memsim.units import KIB
 from memsim_qt.controls.choice import Choice, Option
+from memsim_qt.controls.gpus import gpu_groups, gpu_option, gpu_options, overrides
+from memsim_qt.controls.machine_status import MachineStatus
 from memsim_qt.controls.search import SearchChoice, SearchPopup
 from memsim_qt.controls.section import SettingsSection, column_in, labelled
 from memsim_qt.controls.shared import MACHINE
@@ -20,6 +20,7 @@ from memsim_qt.widgets import Link, tooltip
 
 NO_GPU = Option("No GPU", None, "CPU only")
 REMOVE = Option("Remove", None)
+CUSTOM = Option("Custom GPU…", "custom", "your own figures")
 COUNTS = (1, 2, 3, 4, 6, 8, 12, 16)
 
 
@@ -31,7 +32,8 @@ class GpuRow(QWidget):
     def __init__(self, index: int) -> None:
         super().__init__()
         suffix = f" {index + 1}" if index else ""
-        self.gpu = SearchChoice(f"GPU{suffix}", partial(_gpu_options, REMOVE if index else NO_GPU, unified=not index))
+        first = REMOVE if index else NO_GPU
+        self.gpu = SearchChoice(f"GPU{suffix}", lambda: [first, CUSTOM, *gpu_options(unified=not index)])
         self.gpu.setObjectName(f"gpu{index}")
         counts = [_count(count) for count in COUNTS] + ([Option("Remove", 0)] if index else [])
         self.count = Choice(f"GPU{suffix} count", lambda: counts, editable=True)
@@ -43,8 +45,9 @@ class GpuRow(QWidget):
         row.addWidget(self.count)
         column_in(self).addLayout(row)
 
-    def display(self, gpu: Gpu | None, count: int) -> None:
-        option = _gpu_option(gpu) if gpu else NO_GPU
+    def display(self, gpu: Gpu | None, count: int, guessed: bool) -> None:
+        option = gpu_option(gpu) if gpu else NO_GPU
+        self.gpu.mark("Some of its figures are guessed" if guessed else "")
         self.gpu.display(option)
         self.gpu.setToolTip(tooltip(f"{option.label}: {option.detail}\nType to search"))
         self.count.display(_count(count))
@@ -60,29 +63,47 @@ class MachineSection(SettingsSection):
         self._add_gpu.setObjectName("add_gpu")
         self._add_gpu.clicked.connect(self._search_for_another)
         self.rows.insertLayout(0, self._gpu_column)
-        beneath = QVBoxLayout()
+        self._edit_gpu = Link("")
+        self._edit_gpu.setAccessibleName("Edit the GPU's figures")
+        self._edit_gpu.setToolTip(tooltip("Set the GPU's memory, what is free of it, its speed and its slot"))
+        self._edit_gpu.clicked.connect(lambda: self.customise(0))
+        beneath = QHBoxLayout()
         beneath.setContentsMargins(34, 0, 0, 0)
         beneath.addWidget(self._add_gpu)
+        beneath.addStretch()
+        beneath.addWidget(self._edit_gpu)
         self.rows.insertLayout(1, beneath)
+        self.status = MachineStatus(document)
+        self.rows.addWidget(self.status)
+
+    def customise(self, index: int) -> None:
+        from memsim_qt.dialogs.gpu import GpuDialog
+
+        GpuDialog(self.window(), self.document, index).open()
 
     def _groups(self) -> list[tuple[Gpu, int]]:
-        return [(gpu, len(list(alike))) for gpu, alike in groupby(self.document.scenario.machine.gpus)]
+        return gpu_groups(self.document.scenario.machine)
 
     def _search_for_another(self) -> None:
-        popup = SearchPopup(self._add_gpu, _gpu_options(None, unified=False))
+        popup = SearchPopup(self._add_gpu, [*gpu_options(unified=False), CUSTOM])
         for signal in (popup.chosen, popup.typed):
             signal.connect(partial(self.attempt, self._set_gpu, len(self._groups())))
 
     def _set_gpu(self, index: int, name: str | None) -> None:
+        if name == CUSTOM.value:
+            self.customise(index)
+            return
         groups = self._groups()
         gpu = find_gpu(name) if name else None
+        if gpu and index < len(groups) and gpu.id == groups[index][0].id:
+            return  # The same card again keeps its overrides.
         if index == 0 and (gpu is None or gpu.unified):
             groups = [(gpu, 1)] if gpu else []
         elif gpu is None:
             del groups[index]
         elif index == len(groups):
             groups.append((gpu, 1))
-        elif gpu.id != groups[index][0].id:  # The same card again keeps its overrides.
+        else:
             groups[index] = (gpu, groups[index][1])
         self._select(groups)
 
@@ -110,23 +131,18 @@ class MachineSection(SettingsSection):
         groups: list[tuple[Gpu | None, int]] = [*self._groups()] or [(None, 0)]
         while len(self._gpu_rows) < len(groups):
             self._add_row()
+        first = 0
         for row, (gpu, count) in zip(self._gpu_rows, groups, strict=False):
-            row.display(gpu, count)
+            row.display(gpu, count, any(path.startswith(f"gpus.{first}.") for path in self.document.tabs.guesses))
+            first += count
         for index, row in enumerate(self._gpu_rows):
             row.setVisible(index < len(groups))
         self._add_gpu.setVisible(bool(machine.gpus) and not machine.unified)
+        edited = sum(len(overrides(gpu)) for gpu, _ in groups if gpu)
+        self._edit_gpu.setText(f"Edit ({edited})…" if edited else "Edit…")
+        self._edit_gpu.setVisible(bool(machine.gpus))
+        self.status.display()
 
 
 def _count(count: int) -> Option:
     return Option(f"× {count}", count)
-
-
-def _gpu_option(gpu: Gpu) -> Option:
-    memory = f"up to {max(gpu.unified_sizes_gib)}" if gpu.unified else f"{gpu.memory_mib / KIB:.0f}"
-    detail = f"{memory} GiB · {gpu.bandwidth_gb_s:,.0f} GB/s"
-    return Option(gpu.name, gpu.id, detail, (gpu.id, f"{gpu.vendor} {gpu.name}"))
-
-
-def _gpu_options(first: Option | None, unified: bool) -> list[Option]:
-    gpus = [_gpu_option(gpu) for gpu in list_gpus() if unified or not gpu.unified]
-    return [first, *gpus] if first else gpus

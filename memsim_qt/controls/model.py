@@ -19,8 +19,8 @@ class ModelSection(Section):
         super().__init__("Model", document)
         self._model = SearchChoice("Model", _models)
         self._model.setObjectName("model")
-        self._model.chosen.connect(partial(self.attempt, document.select_model))
-        self._model.typed.connect(partial(self.attempt, document.select_model))
+        self._model.chosen.connect(partial(self.attempt, self._select))
+        self._model.typed.connect(partial(self.attempt, self._select))
         self._quant = Choice("Quant", self._quants)
         self._quant.setObjectName("quant")
         self._quant.setToolTip(tooltip("How the weights are stored, and their size"))
@@ -29,6 +29,14 @@ class ModelSection(Section):
         self.rows.addWidget(self._model)
         self.rows.addLayout(labelled("Quant", self._quant))
         self.rows.addWidget(self._facts)
+
+    def _select(self, name: str) -> None:
+        from memsim.sources.models.kept import find_kept  # The first frame does without it.
+
+        if imported := find_kept(name):
+            self.document.select_imported(imported)
+        elif name != self.document.scenario.model.id:
+            self.document.select_model(name)
 
     def _quants(self) -> list[Option]:
         model, gguf = self.document.scenario.model, self.document.scenario.gguf
@@ -45,7 +53,13 @@ class ModelSection(Section):
 
 
 def _models() -> list[Option]:
-    return [
+    from memsim.sources.models.kept import kept_models
+
+    imported = [
+        Option(each.name, each.name, f"imported · {format_params(each.model.params)}", (each.model.name, "imported"))
+        for each in kept_models()
+    ]
+    return imported + [
         Option(entry.name, entry.id, _size(entry.params, entry.active_params), (entry.id, *entry.aliases))
         for entry in list_models()
     ]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
 from memsim.errors import InputError
@@ -12,7 +13,7 @@ from memsim.scenario.settings import Settings
 from memsim_qt.controls.choice import Choice, Option
 from memsim_qt.controls.control import Control, without_unit
 from memsim_qt.document import Document
-from memsim_qt.widgets import Label, Link, tooltip
+from memsim_qt.widgets import ActionLink, Label, Link, tooltip
 
 LABEL_WIDTH = 90
 ROW_GAP = 4
@@ -45,6 +46,7 @@ class Section(QWidget):
         super().__init__()
         self.document = document
         self.heading = QHBoxLayout()
+        self.heading.setSpacing(10)
         self.heading.addWidget(Label(title, 13, bold=True), 1)
         self.rows = QVBoxLayout()
         self.error = Label(tone="danger", wrap=True)
@@ -55,6 +57,10 @@ class Section(QWidget):
         column.addLayout(self.rows)
         column.addWidget(self.error)
         self.error.hide()
+
+    def offer(self, actions: Sequence[QAction]) -> None:
+        for index, action in enumerate(actions, start=1):
+            self.heading.insertWidget(index, ActionLink(action))
 
     def attempt(self, edit: Callable[..., None], *arguments: object) -> None:
         try:
@@ -117,6 +123,10 @@ class SettingsSection(Section):
         unset = value.lower() == control.unset
         self.attempt(self.document.edit, self._part, control.field, None if unset else value)
 
+    def unfold_for_good(self) -> None:
+        self._fold.setChecked(True)
+        self._fold.hide()
+
     def _unfold(self, unfolded: bool) -> None:
         self._add(self._unbuilt, self._advanced_rows)
         self._unbuilt = []
@@ -130,8 +140,9 @@ class SettingsSection(Section):
         for control, choice in self._choices:
             choice.display(control.current(settings, now))
             choice.setEnabled(control.enabled(now))
+            choice.mark(self.document.tabs.guesses.get(control.field, ""))
         # A setting that is folded away must not act unseen.
         fields = type(settings).model_fields
         changed = sum(getattr(settings, field) != fields[field].default for field in self._folded_fields)
-        folded = f"Advanced ({changed} set) ›" if changed else "Advanced ›"
+        folded = f"Advanced ({changed}) ›" if changed else "Advanced ›"
         self._fold.setText("Fewer" if self._fold.isChecked() else folded)

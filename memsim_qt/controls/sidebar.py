@@ -1,9 +1,10 @@
 """The side panel."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QLayout, QScrollArea, QVBoxLayout, QWidget
 
 from memsim.estimate import Estimate
@@ -18,21 +19,21 @@ WIDTH = 316
 
 
 class Sidebar(QScrollArea):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, links: Mapping[str, Sequence[QAction]]) -> None:
+        """`links` go beside the headings of "model", "machine" and "engine"."""
         super().__init__()
-        self._document = document
-        self._shared = (
-            ModelSection(document),
-            MachineSection(document),
-            SettingsSection("Workload", document, "workload", WORKLOAD),
-        )
+        self._document, self._links = document, links
+        model, self.machine = ModelSection(document), MachineSection(document)
+        model.offer(links["model"])
+        self.machine.offer(links["machine"])
+        self._shared = (model, self.machine, SettingsSection("Workload", document, "workload", WORKLOAD))
         self._engines: dict[str, SettingsSection] = {}
         sections = QWidget()
         sections.setObjectName("sections")
         sections.setFixedWidth(WIDTH - 10)  # The scroll bar has its place, so nothing moves when it comes.
         self._column = QVBoxLayout(sections)
-        self._column.setContentsMargins(15, 12, 6, 10)
-        self._column.setSpacing(17)
+        self._column.setContentsMargins(15, 9, 6, 6)
+        self._column.setSpacing(13)
         for section in self._shared:
             self._column.addWidget(section)
             section.grew.connect(self._order_focus)
@@ -48,6 +49,7 @@ class Sidebar(QScrollArea):
         engine = now.scenario.engine.name
         if engine not in self._engines:
             section = SettingsSection(ENGINE_TITLES[engine], self._document, "engine", ENGINE_CONTROLS[engine])
+            section.offer(self._links["engine"])
             self._engines[engine] = section
             self._column.insertWidget(2, section)
             section.grew.connect(self._order_focus)
@@ -59,8 +61,12 @@ class Sidebar(QScrollArea):
 
     def _order_focus(self) -> None:
         """Tab follows the order in which widgets were built, and many are built only when they are wanted."""
-        for earlier, later in pairwise(_focusable(self._column)):
-            self.setTabOrder(earlier, later)
+        order_focus(self._column)
+
+
+def order_focus(layout: QLayout) -> None:
+    for earlier, later in pairwise(_focusable(layout)):
+        QWidget.setTabOrder(earlier, later)
 
 
 def _focusable(layout: QLayout) -> Iterator[QWidget]:

@@ -85,7 +85,7 @@ def test_advanced_settings_are_folded_away_but_counted(user):
     user.type("shared_tokens", "512")
     user.click("Advanced Workload settings")
     assert (user.scenario.workload.think_s, user.scenario.workload.shared_tokens) == (20, 512)
-    user.click("Advanced (2 set) ›")
+    user.click("Advanced (2) ›")
 
 
 @pytest.mark.parametrize("engine", ENGINES)

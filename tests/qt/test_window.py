@@ -6,13 +6,14 @@ import sys
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
 from memsim.estimate import estimate
 from memsim.scenario import Scenario
 from memsim_qt.app import FIRST_SCENARIO, open_window
 from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.engines import ENGINE_TITLES
+from memsim_qt.dialogs.dialog import Message
 from memsim_qt.theme import DARK, LIGHT
 from memsim_qt.views.bars import COMPUTE, CONTEXT, EXPERTS, OVERHEAD, WEIGHTS
 from memsim_qt.views.summary import PILL_COLOURS
@@ -42,13 +43,14 @@ def test_a_file_opens_on_its_engines_tab(qtbot, tmp_path):
     scenario = FIRST_SCENARIO | {"engine": "ollama"}
     (file := tmp_path / "mine.json").write_text(json.dumps(scenario))
     qtbot.addWidget(window := open_window(file))
-    assert window.document.scenario == Scenario.parse(scenario)
+    qtbot.waitUntil(lambda: window.document.scenario == Scenario.parse(scenario))
     assert window.tabs.tabText(window.tabs.currentIndex()) == "Ollama"
 
 
 def test_a_bad_file_is_reported_in_the_window(qtbot, tmp_path):
     qtbot.addWidget(window := open_window(tmp_path / "missing.json"))
-    assert "missing.json" in window.findChild(QMessageBox).text()
+    qtbot.waitUntil(lambda: window.findChild(Message) is not None)
+    assert "missing.json" in window.findChild(Message).text.text()
 
 
 @pytest.mark.parametrize("tab", ENGINE_TITLES.values())
