@@ -9,7 +9,7 @@ from typing import Any
 from memsim.cli.table import table
 from memsim.errors import unknown
 from memsim.hardware.gpus import Gpu, list_gpus
-from memsim.models.catalogue import list_models
+from memsim.models.catalogue import entry_for, list_models
 from memsim.units import format_params, format_tokens
 
 
@@ -22,14 +22,19 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run_models(options: argparse.Namespace) -> None:
-    models = [model for model in list_models() if _matches(options.words, (model.id, model.name, *model.aliases))]
+    from memsim.sources.models.kept import kept_models  # `memsim gpus` starts sooner without it.
+
+    kept = [entry_for(each.model)._replace(id=each.name, name="(imported)") for each in kept_models()]
+    known = [*list_models(), *kept]
+    models = [model for model in known if _matches(options.words, (model.id, model.name, *model.aliases))]
     if not models:
-        raise unknown("model", " ".join(options.words), (model.id for model in list_models()))
+        raise unknown("model", " ".join(options.words), (model.id for model in known))
     rows = [
         (each.id, each.name, *map(format_params, (each.params, each.active_params)), format_tokens(each.context_length))
         for each in models
     ]
-    _print(options, models, table([("Id", "Name", "Size", "Active", "Context"), *rows], figures=range(2, 5)))
+    text = table([("Id", "Name", "Size", "Active", "Context"), *rows], figures=range(2, 5))
+    _print(options, (model._asdict() for model in models), text)
 
 
 def run_gpus(options: argparse.Namespace) -> None:
@@ -37,7 +42,8 @@ def run_gpus(options: argparse.Namespace) -> None:
     if not gpus:
         raise unknown("GPU", " ".join(options.words), (gpu.id for gpu in list_gpus()))
     rows = [(gpu.id, gpu.name, _memory(gpu), f"{gpu.bandwidth_gb_s:,.0f}", f"{gpu.fp16_tflops:,.1f}") for gpu in gpus]
-    _print(options, gpus, table([("Id", "Name", "GiB", "GB/s", "FP16 TFLOPS"), *rows], figures=range(2, 5)))
+    text = table([("Id", "Name", "GiB", "GB/s", "FP16 TFLOPS"), *rows], figures=range(2, 5))
+    _print(options, map(asdict, gpus), text)
 
 
 def _memory(gpu: Gpu) -> str:
@@ -49,5 +55,5 @@ def _matches(words: Iterable[str], names: Iterable[str]) -> bool:
     return all(word.lower() in text for word in words)
 
 
-def _print(options: argparse.Namespace, entries: Iterable[Any], text: str) -> None:
-    print(json.dumps([asdict(entry) for entry in entries], indent=2) if options.json else text)
+def _print(options: argparse.Namespace, entries: Iterable[dict[str, Any]], text: str) -> None:
+    print(json.dumps(list(entries), indent=2) if options.json else text)

@@ -50,6 +50,21 @@ def list_models() -> tuple[Entry, ...]:
     )
 
 
+def entry_for(model: Model) -> Entry:
+    """The row that a model from elsewhere would have."""
+    sizes = model.params, model.active_params, model.context_length
+    return Entry(model.id, model.name, (), *sizes, attention_kind(model))
+
+
+def attention_kind(model: Model) -> str:
+    attention = [layer.attention for layer in model.layers if layer.attention]
+    if any(layer.recurrent for layer in model.layers):
+        return "hybrid"
+    if any(each.latent for each in attention):
+        return "latent"
+    return "sliding-window" if any(each.window for each in attention) else "full"
+
+
 def find_model(name: str) -> Model:
     """By Hugging Face id (with or without its organisation), display name or Ollama tag, in any letter case."""
     if named := _names().get(name.strip().lower()):

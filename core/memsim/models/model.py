@@ -152,8 +152,8 @@ class Model:
 
     @property
     def checkpoint(self) -> str | None:
-        """The repository or folder that holds `native_quant`. A GGUF names none."""
-        return None if self.file_quant else self.id
+        """The repository or folder that holds `native_quant`. A GGUF or a lone config names none."""
+        return self.id if not self.file_quant and ("/" in self.id or "\\" in self.id) else None
 
     @cached_property
     def has_experts(self) -> bool:

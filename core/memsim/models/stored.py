@@ -3,6 +3,7 @@
 Each distinct layer is written once, and `layer_order` says where it repeats. Fields at their default are left out.
 """
 
+import re
 import reprlib
 from collections.abc import Mapping
 from dataclasses import fields
@@ -12,6 +13,9 @@ from memsim.errors import InputError
 from memsim.models.model import Attention, Download, Experts, Layer, Model, Recurrent, Role, Tensor
 from memsim.models.tensor_types import CHECKPOINT_QUANTS, CHECKPOINT_TYPES, GGML_TYPES
 
+# What would break a line of a command, or steer a terminal.
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
 _Part = TypeVar("_Part", Attention, Download, Experts, Layer, Model, Recurrent)
 _LAYER_PARTS: dict[str, type[Any]] = {"attention": Attention, "recurrent": Recurrent, "experts": Experts}
 _MOST_LAYERS = 1024
@@ -19,7 +23,8 @@ _MOST_VALUES = 10**14
 
 
 def model_to_json(model: Model) -> dict[str, Any]:
-    distinct = list(dict.fromkeys(model.layers))
+    distinct: dict[Layer, int] = {}
+    order = [distinct.setdefault(layer, len(distinct)) for layer in model.layers]
     nested = {
         "inputs": _tensors_to_json(model.inputs),
         "layers": [_layer_to_json(layer) for layer in distinct],
@@ -29,7 +34,7 @@ def model_to_json(model: Model) -> dict[str, Any]:
         "downloads": [_given(download) for download in model.downloads],
     }
     data = {key: nested.get(key, value) for key, value in _given(model).items()}
-    return data | {"layer_order": " ".join(str(distinct.index(layer)) for layer in model.layers)}
+    return data | {"layer_order": " ".join(map(str, order))}
 
 
 def _given(part: Any) -> dict[str, Any]:
@@ -87,7 +92,7 @@ def _check_file_types(model: Model) -> None:
     for tensors, kinds in zip(groups, types, strict=True):
         for tensor, kind in zip(tensors, kinds, strict=True):
             holds = kind in GGML_TYPES and tensor.shape[0] % GGML_TYPES[kind][0] == 0
-            _require(holds, f"{tensor.name} can't have the type {kind}")
+            _require(holds, f"{tensor.name} can't have the type {reprlib.repr(kind)}")
 
 
 def _read_layer(data: Mapping[str, Any]) -> Layer:
@@ -104,6 +109,7 @@ def _read_tensors(data: Mapping[str, str]) -> tuple[Tensor, ...]:
 
 
 def _read_tensor(name: str, text: str) -> Tensor:
+    _require(not CONTROL_CHARACTER.search(name), f"a tensor can't be named {reprlib.repr(name)}")
     shape, _, role = text.partition(" ")
     sizes = tuple(map(int, shape.split("x", 3)))
     _require(min(sizes) > 0, f"{name} has an empty shape")
@@ -122,7 +128,8 @@ def _build(kind: type[_Part], data: Mapping[str, Any], **nested: object) -> _Par
             least = 0 if declared[key].default == 0 or key.endswith("_values") else 1
             in_range = type(value) is not int or least <= value <= _MOST_VALUES
             is_wanted = isinstance(value, wanted) and isinstance(value, bool) == (wanted is bool)
-            _require(is_wanted and in_range, f"{key} can't be {reprlib.repr(value)}")
+            is_plain = not (isinstance(value, str) and CONTROL_CHARACTER.search(value))
+            _require(is_wanted and in_range and is_plain, f"{key} can't be {reprlib.repr(value)}")
     return kind(**{**data, **nested})
 
 

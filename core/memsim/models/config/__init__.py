@@ -54,6 +54,8 @@ def _text_config(config: object) -> tuple[Fields, Family]:
     outer = Fields(config)
     if outer.flag("is_encoder_decoder"):
         raise InputError("the config is of an encoder-decoder model, and MemSim sizes only decoders")
+    if outer.text("model_type").endswith(("bert", "berta", "mpnet", "electra")):
+        raise InputError("the config is of an encoder, such as an embedding model, and MemSim sizes only decoders")
     inner = outer.section("text_config", "llm_config", "language_config")
     family = find_family(outer.text("model_type"), inner.text("model_type"))
     given = {key: value for each in (outer, inner) for key, value in each.values.items() if value is not None}

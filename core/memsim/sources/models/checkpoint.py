@@ -11,8 +11,10 @@ from memsim.models.config import read_config
 from memsim.models.config.fields import Fields
 from memsim.models.model import Model, Role
 from memsim.models.quants import weigh
+from memsim.models.stored import model_from_json, model_to_json
 from memsim.sources.files import parse_object
 from memsim.sources.models.folder import Folder, open_head
+from memsim.sources.models.gguf.names import gguf_files
 from memsim.sources.models.imported import Imported, display_name, with_caveat
 from memsim.sources.models.safetensors import measure, shards
 from memsim.units import MIB, format_bytes
@@ -21,6 +23,12 @@ CONFIG = "config.json"
 MOST_CONFIG_BYTES = 16 * MIB
 _QUANT_CONFIG = "hf_quant_config.json"
 _MODULES = {Role.EXPERTS: r"\.experts\b", Role.ATTENTION: r"attn|mixer\.\w+_proj$", Role.FEED_FORWARD: "shared_expert"}
+
+
+def is_checkpoint(folder: Folder) -> bool:
+    """A repository of GGUFs often has a config too, but no safetensors files."""
+    has_weights = any(name.endswith(".safetensors") for name in folder.sizes)
+    return CONFIG in folder.sizes and (has_weights or not gguf_files(folder.sizes))
 
 
 def config_for(folder: Folder, file: str) -> str:
@@ -37,15 +45,20 @@ def read_checkpoint(folder: Folder, file: str, name: str) -> Imported:
     """Files named after a config belong to it: `a.safetensors` to `a.json` or `a.config.json`."""
     name, prefix = display_name(name), file[: -len(CONFIG if file.endswith(CONFIG) else "json")]
     config = _read_json(folder, file)
-    scheme = Fields(config).section("quantization_config").values
-    if prefix + _QUANT_CONFIG in folder.sizes:
-        scheme = {**Fields(_read_json(folder, prefix + _QUANT_CONFIG)).section("quantization").values, **scheme}
-    model = _read_with_scheme(config, Fields(scheme), name)
+    beside = _read_json(folder, prefix + _QUANT_CONFIG) if prefix + _QUANT_CONFIG in folder.sizes else {}
+    try:
+        schemes = Fields(beside).section("quantization"), Fields(config).section("quantization_config")
+        model = _read_with_scheme(config, Fields({**schemes[0].values, **schemes[1].values}), name)
+    except InputError as error:
+        raise InputError(f"{file} is not the config of a model that MemSim can size: {error}") from None
+    model = model_from_json(model_to_json(model), file)  # Whatever is imported can be saved.
     try:
         files = shards(folder, prefix)
         return Imported(name, _with_true_sizes(model, folder, files) if files else model)
     except InputError as error:
-        return Imported(name, model, notes=(f"Its sizes are worked out from the config, since {error}.",))
+        return Imported(
+            name, model, notes=(f"Its sizes are worked out from the config, since {display_name(str(error), 500)}.",)
+        )
 
 
 def _read_json(folder: Folder, file: str) -> dict[str, Any]:

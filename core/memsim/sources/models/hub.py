@@ -5,13 +5,14 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from memsim.errors import InputError, unknown
-from memsim.sources.models.checkpoint import CONFIG, config_for, read_checkpoint
+from memsim.sources.models.checkpoint import CONFIG, config_for, is_checkpoint, read_checkpoint
 from memsim.sources.models.gguf import list_ggufs, read_gguf, with_download
 from memsim.sources.models.gguf.names import parse_name
 from memsim.sources.models.hub_folder import HubFolder
-from memsim.sources.models.imported import Choice, Imported, SeveralModels
+from memsim.sources.models.imported import Choice, Imported, SeveralModels, one_line_errors
 
 
+@one_line_errors()
 def read_repository(folder: HubFolder) -> Imported:
     repository, _, path, quant = folder.address
     if path in folder.sizes:
@@ -20,13 +21,13 @@ def read_repository(folder: HubFolder) -> Imported:
         if path.endswith((".json", ".safetensors")):
             return read_checkpoint(folder, config_for(folder, path), repository)
     ggufs = _ggufs(folder)
-    has_weights = any(name.endswith(".safetensors") for name in folder.sizes)
-    if CONFIG in folder.sizes and not path and not quant and (has_weights or not ggufs):
+    if not path and not quant and is_checkpoint(folder):
         return read_checkpoint(folder, CONFIG, repository)
     if not ggufs:
         lack = f"no model at {path!r}" if path else "no GGUF files" if quant else f"no {CONFIG} and no GGUF files"
         raise InputError(f"{repository} has {lack}")
     chosen = [each for each in ggufs if not quant or each.label.upper() == quant.upper()]
+    chosen = chosen or [each for each in ggufs if each.label.upper() == f"UD-{quant}".upper()]  # As llama.cpp's -hf.
     if not chosen:
         raise unknown(f"quant of {repository}", quant or "", (each.label for each in ggufs))
     if len(chosen) > 1:

@@ -3,7 +3,7 @@
 import os
 import re
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import parse_qs, unquote
 
 from memsim.errors import InputError
 
@@ -30,7 +30,8 @@ def parse_address(text: str) -> Address | None:
     found = _ADDRESS.fullmatch(rest)
     if found and not (site and rest.startswith(("datasets/", "spaces/"))):
         revision, path = unquote(found["revision"] or "main"), unquote(found["path"] or "").strip("/")
-        return Address(found["repository"], revision, path, found["quant"])
+        shown = parse_qs(text.partition("?")[2]).get("show_file_info", [""])[0]  # After a click on a quant's button.
+        return Address(found["repository"], revision, shown or path, found["quant"])
     if site or "://" in text:
         raise InputError(f"{text[:200]!r} is not the address of a model on Hugging Face, or at HF_ENDPOINT")
     return None

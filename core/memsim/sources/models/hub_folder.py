@@ -47,10 +47,11 @@ class HubFolder:
             end = read + wanted
             self._report(f"Reading the header of {name}")
             # The client drops the token when a redirect leads to another host.
-            headers = build_hf_headers(library_name="memsim", library_version=__version__)
+            with self._explained():
+                headers = build_hf_headers(library_name="memsim", library_version=__version__)
             headers |= {"Range": f"bytes={read}-{end - 1}", "Accept-Encoding": "identity"}
             with self._explained(), get_session().stream("GET", url, headers=headers, timeout=_TIMEOUT_S) as reply:
-                if reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+                if reply.status_code == httpx.codes.RANGE_NOT_SATISFIABLE:
                     return
                 hf_raise_for_status(reply)
                 # A server that ignores Range sends the file from its start, until we hang up.
@@ -92,6 +93,8 @@ class HubFolder:
             raise InputError(f"{constants.ENDPOINT} answered {answer} for {repository}{advice}") from None
         except errors.OfflineModeIsEnabled:
             raise InputError(f"HF_HUB_OFFLINE is set, so {repository} can't be looked up") from None
+        except (httpx.LocalProtocolError, UnicodeEncodeError):  # Their messages would show the token.
+            raise InputError(f"the Hugging Face token has characters that no token has; {_SIGN_IN}") from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise InputError(f"can't reach {constants.ENDPOINT} ({error}); is this computer offline?") from None
         except errors.HFValidationError:

@@ -1,11 +1,14 @@
 """What every way of importing a model gives."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from memsim.errors import InputError
 from memsim.models.model import Model
 from memsim.models.quants import default_quant
+from memsim.models.stored import CONTROL_CHARACTER
 from memsim.scenario import Ollama, Scenario
 from memsim.scenario.options import Engine
 
@@ -45,7 +48,8 @@ class SeveralModels(InputError):
     """A folder or a repository holds more than one GGUF, so the user has to pick."""
 
     def __init__(self, place: str, choices: list[Choice]) -> None:
-        super().__init__(f"{place} holds {len(choices)} GGUF models; name one, such as {choices[0].source}")
+        usual = next((each for each in choices if each.label == "Q4_K_M"), choices[0])
+        super().__init__(f"{place} holds {len(choices)} GGUF models; name one, such as {usual.source}")
         self.choices = choices
 
 
@@ -55,7 +59,17 @@ class Cancelled(Exception):
 
 def display_name(text: str, most: int = 200) -> str:
     """A file's name can hold line breaks and terminal codes."""
-    return "".join(each if each.isprintable() else "?" for each in text[:most]) or "model"
+    return CONTROL_CHARACTER.sub("?", text[:most]).strip() or "model"
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """Messages quote names from files."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (display_name(str(error), most=5000),)
+        raise
 
 
 def with_caveat(model: Model, caveat: str) -> Model:

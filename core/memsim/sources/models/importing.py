@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from pathlib import Path
-from threading import Event
-from typing import TYPE_CHECKING
+from threading import Event, Thread
+from typing import TYPE_CHECKING, TypeVar
 
 from memsim.errors import InputError
 from memsim.sources.models.folder import LocalFolder
 from memsim.sources.models.gguf import list_ggufs
 from memsim.sources.models.hub_address import Address, parse_address
-from memsim.sources.models.imported import Choice, Imported
+from memsim.sources.models.imported import Cancelled, Choice, Imported
 from memsim.sources.models.local import read_path
 from memsim.sources.models.ollama import find_installed
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from memsim.sources.models.hub_folder import HubFolder
 
 Progress = Callable[[str], None]
+_Answer = TypeVar("_Answer")
+_POLL_S = 0.05
 _PATH = re.compile(r"[./~]|.*\\|[^/]*(/[^/]*)?\.(gguf|json|safetensors)$", re.IGNORECASE)
 
 
@@ -34,7 +37,7 @@ def import_model(source: str, progress: Progress | None = None, cancel: Event | 
     if address := parse_address(source.strip()):
         from memsim.sources.models.hub import read_repository
 
-        return read_repository(_hub_folder(address, progress, cancel))
+        return _ask_hub(read_repository, address, progress, cancel)
     raise InputError(f"{source[:200]!r} is not a file, a model installed in Ollama, or a Hugging Face id (org/name)")
 
 
@@ -46,7 +49,7 @@ def list_quants(source: str, progress: Progress | None = None, cancel: Event | N
     if address := parse_address(source.strip()):
         from memsim.sources.models import hub
 
-        return hub.list_quants(_hub_folder(address, progress, cancel))
+        return _ask_hub(hub.list_quants, address, progress, cancel)
     raise InputError(f"{source[:200]!r} is not a folder or a Hugging Face id (org/name)")
 
 
@@ -57,7 +60,27 @@ def _as_path(source: str) -> Path | None:
     return Path(path) if os.path.exists(path) or _PATH.match(path) else None  # noqa: PTH110
 
 
-def _hub_folder(address: Address, progress: Progress | None, cancel: Event | None) -> "HubFolder":
+def _ask_hub(
+    question: Callable[["HubFolder"], _Answer], address: Address, progress: Progress | None, cancel: Event | None
+) -> _Answer:
+    """In a thread of its own, so that cancelling needn't wait for a server that has gone quiet."""
     from memsim.sources.models.hub_folder import HubFolder  # Its library is slow to import.
 
-    return HubFolder(address, progress or (lambda _: None), cancel or Event())
+    folder = HubFolder(address, progress or (lambda _: None), cancel or Event())
+    answer: Future[_Answer] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(question(folder))
+        except Exception as error:
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    try:
+        while not wait([answer], _POLL_S).done:
+            if folder.cancel.is_set():
+                raise Cancelled
+    except KeyboardInterrupt:
+        folder.cancel.set()
+        raise
+    return answer.result()

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain, count
 
 from memsim.errors import InputError, unknown
 from memsim.models.catalogue import knows
@@ -13,8 +14,9 @@ _SHELF = "models"
 
 
 def keep(imported: Imported) -> Imported:
-    """Replaces a model of the same name. A catalogue name means the same on every computer, so it gets a prefix."""
-    name = f"imported/{imported.name}" if knows(imported.name) else imported.name
+    """Returns it under the name that it was given: one that neither the catalogue nor another kept model has."""
+    base = f"imported/{imported.name}" if knows(imported.name) else imported.name
+    name = next(each for each in chain([base], (f"{base}-{number}" for number in count(2))) if _is_free(each, imported))
     name = _kept_name(name) or name
     Shelf(_SHELF).write(name, {"model": model_to_json(imported.model), "num_ctx": imported.num_ctx})
     return replace(imported, name=name)
@@ -45,6 +47,17 @@ def remove_kept(name: str) -> None:
         raise unknown("imported model", name, names)
     else:
         raise InputError("no models have been imported")
+
+
+def _is_free(name: str, imported: Imported) -> bool:
+    """A repository or a tag names one model, but files of the same name may be different ones."""
+    if "/" in imported.name or ":" in imported.name:
+        return True
+    with suppress(InputError):  # A damaged one is replaced.
+        if kept := find_kept(name):
+            old, new = kept.model, imported.model
+            return (old.layers, old.file_types, old.native_quant) == (new.layers, new.file_types, new.native_quant)
+    return True
 
 
 def _kept_name(name: str) -> str | None:

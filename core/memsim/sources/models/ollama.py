@@ -11,7 +11,7 @@ from memsim.scenario.settings import MOST_TOKENS
 from memsim.sources.files import read_object
 from memsim.sources.models.folder import LocalFolder
 from memsim.sources.models.gguf import read_gguf, with_download
-from memsim.sources.models.imported import Imported, display_name
+from memsim.sources.models.imported import Imported, display_name, one_line_errors
 
 _SERVICE_STORES = ("/usr/share/ollama/.ollama/models", "/var/lib/ollama/.ollama/models", "/var/lib/ollama")
 _LAYER_TYPE = "application/vnd.ollama.image."
@@ -25,6 +25,7 @@ class Installed:
     weights: Path
     projector: Path | None
 
+    @one_line_errors()
     def read(self) -> Imported:
         projector = self.projector.name if self.projector else None
         imported = read_gguf(LocalFolder(self.weights.parent), self.weights.name, self.tag, projector)

@@ -49,7 +49,7 @@ def read_model(file: str, name: str, values: Mapping[str, object], tensors: Sequ
         vision_params=sum(each.params for each in tower),
         vision_bytes=sum(each.bytes for each in tower),
         native_quant="MXFP4" if in_mxfp4 else "BF16",
-        native_types=((Role.EXPERTS, "MXFP4"),) if in_mxfp4 else (),
+        native_types=((Role.ATTENTION, "BF16"), (Role.EXPERTS, "MXFP4")) if in_mxfp4 else (),
         caveat=(_FAMILIES.get(keys.architecture) or find_family(keys.architecture)).caveat,
         file_quant=stated or "F16",
         file_types=tuple(" ".join(each.type for each in group) for group in groups),

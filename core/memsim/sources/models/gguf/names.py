@@ -1,5 +1,6 @@
 """What the names of GGUF files say: their quant, their parts, and which are projectors."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -13,12 +14,13 @@ _NAME = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _QUANT = re.compile(r"(?<![A-Z0-9])(UD-)?([IT]?Q\d(_[A-Z0-9]{1,3})+|B?FP?(16|32)|(MX|NV)FP4)(?![A-Z0-9])")
-# llama.h. It has no number for a publisher's own mix, so a name is believed first.
+_SAYS_NOTHING = {"mmproj", "ggml", "model", "gguf", "unsloth"}
+# llama.h, and Ollama's 4.
 _FILE_TYPES: dict[object, str] = {
     1: "F16", 2: "Q4_0", 3: "Q4_1", 7: "Q8_0", 8: "Q5_0", 9: "Q5_1", 10: "Q2_K", 11: "Q3_K_S", 12: "Q3_K_M",
     13: "Q3_K_L", 14: "Q4_K_S", 15: "Q4_K_M", 16: "Q5_K_S", 17: "Q5_K_M", 18: "Q6_K", 19: "IQ2_XXS", 20: "IQ2_XS",
     21: "Q2_K_S", 22: "IQ3_XS", 23: "IQ3_XXS", 24: "IQ1_S", 25: "IQ4_NL", 26: "IQ3_S", 27: "IQ3_M", 28: "IQ2_S",
-    29: "IQ2_M", 30: "IQ4_XS", 31: "IQ1_M", 32: "BF16", 38: "MXFP4",
+    29: "IQ2_M", 30: "IQ4_XS", 31: "IQ1_M", 32: "BF16", 4: "MXFP4", 38: "MXFP4",
 }  # fmt: skip
 
 
@@ -56,7 +58,14 @@ def quant_in(name: str) -> str | None:
 
 
 def stated_quant(name: str, file_type: object) -> str | None:
-    named = quant_in(name)
-    if named in GGUF_QUANTS:
-        return "F16" if named == "FP16" else named
-    return _FILE_TYPES.get(file_type)
+    """The header is believed before a name, but has no number for a publisher's own mix."""
+    named = (quant_in(name) or "").replace("FP16", "F16")
+    if named not in GGUF_QUANTS:
+        return _FILE_TYPES.get(file_type)
+    return _FILE_TYPES.get(file_type, named) if named in _FILE_TYPES.values() else named
+
+
+def telling_words(stem: str) -> set[str]:
+    """Those that say which model a file is of."""
+    name = posixpath.basename(stem).lower()
+    return set(re.findall(r"[^\W_]+", name.replace((quant_in(name) or "").lower(), ""))) - _SAYS_NOTHING
