@@ -8,6 +8,7 @@ from memsim.advice.outcome import on_gpu
 from memsim.engines import place
 from memsim.engines.llamacpp.server import AUTOMATIC_SLOTS
 from memsim.engines.placement import Placement
+from memsim.estimate import Estimate, estimate
 from memsim.scenario import Engine, LlamaServer, Scenario
 from memsim.scenario.settings import MOST_TOKENS
 from memsim.units import KIB, round_up
@@ -69,6 +70,17 @@ def with_context_pinned(scenario: Scenario, placement: Placement) -> Scenario:
     return scenario.with_engine(**{option: min(int(str(placement.settings[option])), MOST_TOKENS)})
 
 
+def unpinned(asked: Scenario, answer: Estimate) -> Estimate:
+    """Leaves the context to the engine again, as it was asked, where that makes no difference."""
+    engine = answer.scenario.engine
+    if engine.name != asked.engine.name or chosen_context(asked.engine) or not chosen_context(engine):
+        return answer
+    option = OPTIONS[engine.name]
+    automatic = estimate(answer.scenario.with_engine(**{option: getattr(asked.engine, option)}))
+    same = automatic.placement.limits == answer.placement.limits and automatic.speed == answer.speed
+    return automatic if same and automatic.placement.layout == answer.placement.layout else answer
+
+
 def with_slots(scenario: Scenario, slots: int) -> Scenario:
     """Ollama or llama-server serving this many requests at once, each with the context that one has now."""
     if not isinstance(scenario.engine, LlamaServer):
@@ -81,6 +93,10 @@ def with_slots(scenario: Scenario, slots: int) -> Scenario:
 def request_tokens(scenario: Scenario) -> int:
     workload = scenario.workload
     return workload.cached_tokens + workload.prompt_tokens + workload.output_tokens
+
+
+def is_cut(answer: Estimate) -> bool:
+    return request_tokens(answer.scenario) > answer.placement.limits.request_tokens
 
 
 def needed_context(scenario: Scenario) -> int:

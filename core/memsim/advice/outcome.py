@@ -39,7 +39,12 @@ def on_gpu(placement: Placement) -> bool:
 
 def throughput(answer: Estimate) -> float:
     """What "faster" means in all advice. It counts whole requests: the queue, the prompt and the reply."""
-    return answer.speed.total_tok_s if answer.speed else 0
+    speed, workload = answer.speed, answer.scenario.workload
+    if speed is None or not workload.think_s:
+        return speed.total_tok_s if speed else 0
+    # Long pauses would hide any gain, so they are left out.
+    request_ms = speed.ttft_ms + (workload.output_tokens - 1) * speed.tpot_ms
+    return 1000 * workload.concurrency * workload.output_tokens / request_ms
 
 
 def queues(answer: Estimate) -> bool:

@@ -1,5 +1,6 @@
 """The quants that advice chooses among, and what each costs in quality."""
 
+from memsim.estimate import Estimate
 from memsim.models.model import Model
 from memsim.models.quants import default_quant, nearest_quant, weigh
 from memsim.scenario import Scenario
@@ -44,3 +45,19 @@ def bits(quant: str) -> int:
 def quality_loss(quant: str) -> str:
     """Against the model as released: "a small loss of quality"."""
     return f"{_LOSSES.get(bits(quant), 'no')} loss of quality"
+
+
+def is_smaller_quant(before: Scenario, after: Scenario) -> bool:
+    """A change of format between equal widths, such as AWQ to Q4_K_M, is no loss."""
+    if bits(after.quant) != bits(before.quant):
+        return bits(after.quant) < bits(before.quant)
+    return after.quant != before.quant and bits(after.quant) < 16 and after.weights.bytes < 0.97 * before.weights.bytes
+
+
+def is_smaller_cache(before: Estimate, after: Estimate) -> bool:
+    old, new = before.placement.kernels, after.placement.kernels
+    return new.key_bytes < min(old.key_bytes, 2) or new.value_bytes < min(old.value_bytes, 2)
+
+
+def is_below_four_bits(before: Scenario, after: Scenario) -> bool:
+    return bits(after.quant) < min(4, bits(before.quant))

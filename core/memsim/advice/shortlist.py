@@ -32,7 +32,8 @@ class Row(Outcome):
 def shortlist(scenario: Scenario, min_tok_s: float = 0, quant: str | None = None) -> Iterator[Row]:
     """Most parameters first, for the scenario's machine, engine, context and workload. Its model plays no part.
 
-    A model is left out if it can't take the context, or would be read from the SSD.
+    A model is left out if it can't take the context, would be read from the SSD, or on a unified chip would take
+    the memory that the system keeps from the GPU.
     """
     tokens = shortlist_context(scenario)
     base = with_context(with_defaults(scenario), tokens).model_copy(update={"weights_gib": None})
@@ -69,7 +70,7 @@ def _first(scenario: Scenario, quants: list[str], min_tok_s: float, resident: bo
         if trial.weights.bytes > _memory(trial):
             continue
         answer = estimate(trial)
-        placed = on_gpu(answer.placement) if resident else _in_memory(answer.placement)
+        placed = on_gpu(answer.placement) if resident or trial.machine.unified else _in_memory(answer.placement)
         if placed and answer.speed and answer.speed.decode_tok_s >= min_tok_s:
             return answer
     return None

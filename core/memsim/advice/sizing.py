@@ -7,7 +7,7 @@ from functools import cache
 
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import chosen_context, needed_context, request_tokens, with_context, with_slots
-from memsim.advice.outcome import Outcome, throughput
+from memsim.advice.outcome import Outcome
 from memsim.advice.quality import usual_quants, with_quant
 from memsim.advice.tune.options import with_defaults
 from memsim.advice.tune.vllm import SERVER_GPUS, starts_up, with_widest_split
@@ -190,5 +190,6 @@ def _fewest_replicas(server: Scenario, targets: Targets) -> Deployment | None:
         return None
     clients = ceil_div(users, replicas)
     busiest = serving(clients)
-    total = throughput(busiest) * users / clients
+    assert busiest.speed is not None
+    total = busiest.speed.total_tok_s * users / clients
     return Deployment(Outcome.of(busiest), replicas, fewest(targets.met_with_margin, replicas), total)

@@ -86,5 +86,6 @@ def deployment_table(deployments: Iterable["Deployment"], scenario: Scenario, pr
 
 
 def comparison_table(answers: Sequence[Estimate], names: Sequence[str]) -> Table:
-    columns = (Column(""), *map(Column, names), Column("Differs"))
-    return Table(columns, [(row.label, *row.cells, "yes" if row.differs else None) for row in compare(answers)])
+    columns = (Column(""), *map(Column, names), *[Column("Differs")] * (len(answers) > 1))
+    rows = ((row.label, *row.cells, "yes" if row.differs else None) for row in compare(answers))
+    return Table(columns, [row[: len(columns)] for row in rows])

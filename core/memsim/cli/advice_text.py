@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from memsim.advice.compare import describe_gpus, describe_ram, format_rate, format_wait
 from memsim.advice.context import LongestContexts
-from memsim.advice.fixes import Fix, explain_split
-from memsim.advice.fixes.wording import effect, settings_to_change
+from memsim.advice.fixes import Fix
+from memsim.advice.fixes.effects import effect, explain_split
+from memsim.advice.fixes.titles import settings_to_change
 from memsim.advice.shortlist import Row, shortlist_context
 from memsim.advice.sizing import Deployment, why_none
 from memsim.advice.tables import deployment_table, shortlist_table
@@ -20,14 +21,19 @@ def fixes(now: Estimate, found: Sequence[Fix], longest: LongestContexts) -> str:
     state = [f"{now.placement.verdict}: {now.placement.reason}", explain_split(now)]
     if speed := now.speed:
         state.append(f"Now: {format_rate(speed.decode_tok_s)} a request, first token in {format_wait(speed.ttft_ms)}.")
-    on_gpu, loads = (format_tokens(tokens) if tokens else "none" for tokens in longest)
-    state.append(f"Longest context of a request: {on_gpu} stays on the GPU, {loads} loads.")
+    if longest.loads:
+        resident = format_tokens(longest.on_gpu) if longest.on_gpu else "none"
+        state.append(
+            f"Longest context of a request: {resident} stays on the GPU, {format_tokens(longest.loads)} loads."
+        )
     listed = [
         "\n   ".join(filter(None, (f"{number}. {fix.title} [{fix.cost}]", fix.effect, fix.how)))
         for number, fix in enumerate(found, start=1)
     ]
     nothing = "Nothing is worth changing." if now.speed else "No change of settings or hardware makes it load."
     last = f"To run the first:\n{found[0].estimate.placement.command}" if found else nothing
+    too_big = longest.on_gpu is None and bool(now.scenario.machine.gpus) and not now.scenario.model.has_experts
+    listed += ["`memsim shortlist` lists the models that suit this machine."] * too_big
     return _paragraphs("\n".join(filter(None, state)), "\n".join(listed), last)
 
 
@@ -76,8 +82,13 @@ def sized(scenario: Scenario, found: Sequence[Deployment], others: Sequence[Depl
     if cautious:
         margin = f"To meet the targets even at the slow end of the likely range, plan for {cautious.gpus_with_margin:,}"
         margin += f" ({cautious.shape_with_margin})."
+    lines = [f"{best.gpus:,} × {name} ({best.shape}) for {plural(scenario.workload.concurrency, 'user')}.", margin]
+    same_gpu = min((each for each in others if each.gpu == best.gpu), key=lambda each: each.gpus, default=best)
+    lines += [f"In {same_gpu.format}, {same_gpu.gpus:,} will do ({same_gpu.shape})."] * (same_gpu.gpus < best.gpus)
+    if not scenario.workload.think_s and scenario.workload.concurrency > 1:
+        lines.append("Every user has a request in flight at all times. If they pause to read, give --think-s.")
     return _paragraphs(
-        f"{best.gpus:,} × {name} ({best.shape}) for {plural(scenario.workload.concurrency, 'user')}.\n{margin}",
+        "\n".join(lines),
         listed("For each size of replica:", found),
         alternatives,
         f"On each replica:\n{best.replica.estimate.placement.command}",

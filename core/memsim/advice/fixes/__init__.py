@@ -1,24 +1,27 @@
 """What would help: the few changes that matter most, each tried before it is offered."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from memsim.advice.context import with_context_pinned
-from memsim.advice.fixes.search import candidates, grade
-from memsim.advice.fixes.wording import Cost, describe, effect, explain_split, settings_to_change
+from memsim.advice.context import is_cut, unpinned, with_context_pinned
+from memsim.advice.fixes.effects import effect, explain_split
+from memsim.advice.fixes.improving import improvements
+from memsim.advice.fixes.loading import ways_to_load
+from memsim.advice.fixes.search import grade, in_memory
+from memsim.advice.fixes.titles import Cost, describe, settings_to_change
 from memsim.advice.outcome import Outcome, throughput
-from memsim.advice.quality import bits
+from memsim.advice.quality import is_below_four_bits
 from memsim.estimate import Estimate, estimate
 from memsim.scenario import Scenario
 
 __all__ = ["Cost", "Fix", "advise", "explain_split"]
 
-_MOST_FIXES, _MOST_PURCHASES = 5, 2
-# How much of its gain a change is credited with. Hardware always comes last.
+_MOST_FIXES, _MOST_PURCHASES = 6, 2
+# How much of its gain a change is credited with.
 _WORTH = {Cost.FREE: 1.0, Cost.CONTEXT: 0.7, Cost.QUALITY: 0.5, Cost.HARDWARE: 1.0}
-_WORTH_BELOW_FOUR_BITS = 0.4
-_FREE_HEAD_START = 0.1
+# Added to the logarithm of the gain in speed.
+_FREE_HEAD_START, _BETTER_VERDICT = 0.1, 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,29 +45,47 @@ def advise(scenario: Scenario) -> list[Fix]:
     """Best first. Empty if nothing is worth changing."""
     now = estimate(scenario)
     start = Estimate(with_context_pinned(scenario, now.placement), now.placement, now.speed)
-    by_title = {fix.title: fix for fix in sorted(_fixes(now, start), key=lambda fix: _rank(now, fix), reverse=True)}
-    fixes = sorted(by_title.values(), key=lambda fix: _rank(now, fix))
-    purchases = [fix for fix in fixes if fix.cost is Cost.HARDWARE][:_MOST_PURCHASES]
-    others = [fix for fix in fixes if fix.cost is not Cost.HARDWARE][: _MOST_FIXES - bool(purchases)]
-    return [*others, *purchases][:_MOST_FIXES]
+    found = list(improvements(start) if now.speed else ways_to_load(start))
+    # Gains count from the present speed or, if there is none, from the slowest fair way to load.
+    base = throughput(now) or min(map(throughput, list(filter(in_memory, found)) or found), default=0)
+    described = (_Described(after, *describe(start, after)) for after in found)
+    best_first = sorted(described, key=lambda each: _rank(now, each, base))
+    fixes = []
+    for after, title, cost in _few(now, best_first):
+        answer = unpinned(scenario, after)
+        how = settings_to_change(scenario, answer.scenario)
+        fixes.append(Fix(title, cost, effect(now, answer), how, Outcome.of(answer)))
+    return fixes
 
 
-def _fixes(now: Estimate, start: Estimate) -> Iterator[Fix]:
-    for after in candidates(start):
-        title, cost = describe(start, after)
-        yield Fix(title, cost, effect(now, after), settings_to_change(now.scenario, after.scenario), Outcome.of(after))
+class _Described(NamedTuple):
+    after: Estimate
+    title: str
+    cost: Cost
 
 
-def _rank(now: Estimate, fix: Fix) -> tuple[float, ...]:
-    after = fix.outcome
-    assert after.speed is not None
-    crude = bits(after.scenario.quant) < min(4, bits(now.scenario.quant))
+def _rank(now: Estimate, fix: _Described, base: float) -> tuple[float, ...]:
+    """Lowest is best."""
+    old, new = now.placement, fix.after.placement
+    gain = math.log(throughput(fix.after) / base)
+    gain += _BETTER_VERDICT * (grade(new.verdict) > grade(old.verdict))
+    merit = gain * _WORTH[fix.cost] + _FREE_HEAD_START * (fix.cost is Cost.FREE)
     if now.speed is None:
-        switches = after.scenario.engine.name != now.scenario.engine.name
-        return grade(after.verdict) < 2, switches, crude, list(Cost).index(fix.cost), -after.speed.total_tok_s
-    gain = (
-        math.log(after.speed.total_tok_s / throughput(now)) + (grade(after.verdict) > grade(now.placement.verdict)) / 4
-    )
-    worth = _WORTH[fix.cost] * (_WORTH_BELOW_FOUR_BITS if crude else 1)
-    mends_cut = after.context_tokens > now.placement.limits.request_tokens
-    return not mends_cut, -gain * worth - _FREE_HEAD_START * (fix.cost is Cost.FREE)
+        return not in_memory(fix.after), fix.after.scenario.engine.name != now.scenario.engine.name, -merit
+    mends_cut = is_cut(now) and new.limits.request_tokens > old.limits.request_tokens
+    return not mends_cut, -merit
+
+
+def _few(now: Estimate, best_first: list[_Described]) -> list[_Described]:
+    """Every free fix, the best of the rest, and a purchase. The SSD, crude quants and purchases are last resorts."""
+    distinct: dict[str, _Described] = {}
+    for fix in best_first:
+        distinct.setdefault(fix.title, fix)
+    purchases = [fix for fix in distinct.values() if fix.cost is Cost.HARDWARE][:_MOST_PURCHASES]
+    others = [fix for fix in distinct.values() if fix.cost is not Cost.HARDWARE]
+    kept = {fix.title for fix in sorted(others, key=lambda fix: fix.cost is not Cost.FREE)[: _MOST_FIXES - 1]}
+
+    def resort(fix: _Described) -> tuple[bool, bool]:
+        return now.speed is None and not in_memory(fix.after), is_below_four_bits(now.scenario, fix.after.scenario)
+
+    return [*sorted((fix for fix in others if fix.title in kept), key=resort), *purchases][:_MOST_FIXES]

@@ -18,19 +18,17 @@ _SERVER_GPU_COUNTS = (1, 2, 4, 8, 16, 32, 64, 128)
 _AS_FAST = 0.9  # Of the present card's bandwidth.
 
 
-def more_ram(now: Estimate, any_machine: bool = False) -> Ladder:
+def more_ram(now: Estimate) -> Ladder:
     """On a unified chip, the sizes in which it is sold."""
-    machine, ram = now.scenario.machine, now.placement.layout.ram
-    short = (
-        now.placement.verdict is Verdict.SSD_SPILL
-        or (now.speed is None and now.scenario.gguf)
-        or ram.used > ram.capacity
-    )
-    if machine.unified and not any_machine:
-        sizes = machine.gpus[0].unified_sizes_gib
-    else:
-        sizes = _RAM_GIB if short or any_machine else ()
-    return [partial(Scenario.with_machine, ram_gib=size) for size in sizes if size > machine.ram_gib]
+    scenario, machine = now.scenario, now.scenario.machine
+    if machine.unified:
+        return _with_ram(scenario, machine.gpus[0].unified_sizes_gib)
+    may_be_short = now.placement.verdict in (Verdict.SSD_SPILL, Verdict.WONT_LOAD)
+    return any_more_ram(scenario) if may_be_short else []
+
+
+def any_more_ram(scenario: Scenario) -> Ladder:
+    return _with_ram(scenario, _RAM_GIB)
 
 
 def bigger_gpu(scenario: Scenario) -> Ladder:
@@ -39,7 +37,7 @@ def bigger_gpu(scenario: Scenario) -> Ladder:
     if machine.unified or machine.system == "macos":
         return []
     present = max(machine.gpus, key=lambda gpu: gpu.memory_mib, default=None)
-    in_a_server = present is not None and not present.name.startswith(("RTX", "GTX", "Radeon", "RX", "Arc"))
+    in_a_server = present is not None and _is_for_servers(present)
     cards = [find_gpu(name) for name in (_SERVER_CARDS if in_a_server else _DESKTOP_CARDS)]
     better = [card for card in cards if present is None or _is_better(card, present)]
     return [partial(_with_gpus, gpus=(card,) * max(1, len(machine.gpus))) for card in better]
@@ -50,10 +48,18 @@ def more_gpus(scenario: Scenario) -> Ladder:
     gpus = scenario.machine.gpus
     if not gpus or scenario.machine.unified or "Laptop" in gpus[0].name:
         return []
-    counts = [count for count in (_GPU_COUNTS if scenario.gguf else _SERVER_GPU_COUNTS) if count > len(gpus)]
-    if scenario.gguf:  # Past a few more cards, a bigger one is the better buy.
-        counts = [count for count in counts if count <= max(4, 2 * len(gpus))]
+    # Past a few more cards, a bigger one is the better buy.
+    most = max(4, 2 * len(gpus)) if scenario.gguf or not _is_for_servers(gpus[0]) else max(16, 4 * len(gpus))
+    counts = [count for count in (_GPU_COUNTS if scenario.gguf else _SERVER_GPU_COUNTS) if len(gpus) < count <= most]
     return [partial(_with_gpus, gpus=gpus + gpus[:1] * (count - len(gpus))) for count in counts]
+
+
+def _with_ram(scenario: Scenario, sizes: tuple[int, ...]) -> Ladder:
+    return [partial(Scenario.with_machine, ram_gib=size) for size in sizes if size > scenario.machine.ram_gib]
+
+
+def _is_for_servers(gpu: Gpu) -> bool:
+    return not gpu.name.startswith(("RTX", "GTX", "Radeon", "Arc"))
 
 
 def _is_better(card: Gpu, present: Gpu) -> bool:

@@ -3,16 +3,26 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from memsim.advice.context import SHORTEST_CHAT, chosen_context, needed_context, round_sizes, with_context, with_slots
+from memsim.advice.context import (
+    SHORTEST_CHAT,
+    chosen_context,
+    needed_context,
+    request_tokens,
+    round_sizes,
+    with_context,
+    with_slots,
+)
 from memsim.advice.outcome import queues
 from memsim.advice.quality import reduced_quants, usual_quants, with_quant
 from memsim.advice.tune.options import with_defaults
+from memsim.engines import place
 from memsim.engines.vllm.launch import resolve
 from memsim.engines.vllm.remedy import working_changes
 from memsim.estimate import Estimate
 from memsim.models.quants import CACHE_BYTES, nearest_quant
 from memsim.scenario import LlamaServer, Ollama, Scenario, Vllm
-from memsim.units import KIB
+from memsim.scenario.settings import MOST_TOKENS
+from memsim.units import KIB, round_up
 
 Change = Callable[[Scenario], Scenario]
 Ladder = Sequence[Change]
@@ -51,7 +61,9 @@ def repairs(scenario: Scenario) -> list[Ladder]:
 
 
 def vllm_remedy(scenario: Scenario) -> Ladder:
-    assert isinstance(scenario.engine, Vllm)
+    """What the verdict's own sentence suggests."""
+    if not isinstance(scenario.engine, Vllm) or not scenario.machine.gpus:
+        return []
     if (changes := working_changes(resolve(scenario, scenario.engine))) is None:
         return []
     options = dict(changes)
@@ -85,11 +97,16 @@ def fewer_slots(now: Estimate) -> Ladder:
 
 def more_slots(now: Estimate) -> Ladder:
     wanted = min(now.scenario.workload.concurrency, _MOST_SLOTS)
-    if not now.scenario.gguf or not queues(now) or wanted <= now.placement.limits.slots:
+    if not now.scenario.gguf or not queues(now):
         return []
-    if now.placement.settings.get("kv_unified"):
-        return [setting(parallel=wanted, kv_unified=True)]
-    return [partial(with_slots, slots=wanted)]
+    running = now.speed.most_running if now.speed else 1
+    counts = [count for count in (*(2**power for power in range(1, 8) if 2**power < wanted), wanted) if count > running]
+    if not now.placement.settings.get("kv_unified"):
+        return [partial(with_slots, slots=count) for count in counts]
+    # The slots share one cache, which may have to grow to hold a request for each.
+    cells, each = int(str(now.placement.settings["ctx_size"])), round_up(request_tokens(now.scenario), KIB)
+    sizes = {count: min(max(cells, count * each), MOST_TOKENS) for count in counts}
+    return [setting(parallel=count, kv_unified=True, ctx_size=size) for count, size in sizes.items()]
 
 
 def smaller_cache(scenario: Scenario) -> Ladder:
@@ -97,7 +114,9 @@ def smaller_cache(scenario: Scenario) -> Ladder:
         case Vllm(kv_cache_dtype=dtype):
             return [] if dtype.startswith("fp8") else [setting(kv_cache_dtype="fp8")]
         case Ollama(kv_cache_type=kind):
-            return [setting(kv_cache_type=each, flash_attention=True) for each in _cache_types_below(kind)]
+            ignored = place(scenario.with_engine(kv_cache_type="q8_0")).settings["kv_cache_type"] != "q8_0"
+            switch = {"flash_attention": True} if ignored else {}
+            return [setting(kv_cache_type=each, **switch) for each in _cache_types_below("f16" if ignored else kind)]
         case LlamaServer(cache_type_k=kind, flash_attn=flash):
             flash = "on" if flash == "off" else flash
             return [setting(cache_type_k=to, cache_type_v=to, flash_attn=flash) for to in _cache_types_below(kind)]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from memsim.advice.context import with_context_pinned
+from memsim.advice.context import unpinned, with_context_pinned
 from memsim.advice.outcome import queues, throughput
 from memsim.advice.tune import llama_server, ollama, vllm
-from memsim.advice.tune.options import is_safe, with_defaults
+from memsim.advice.tune.options import TUNED, is_safe, with_defaults
 from memsim.engines import place
 from memsim.estimate import Estimate, estimate
 from memsim.scenario import Scenario
@@ -21,7 +21,8 @@ def tune(scenario: Scenario, *, quick: bool = False) -> Estimate:
     pinned = with_context_pinned(scenario, now.placement if now.speed else place(with_defaults(scenario)))
     defaults = estimate(with_defaults(pinned))
     known = [now] * is_safe(now.scenario, now.placement) + [defaults]
-    return _choose(known, _SEARCHES[scenario.engine.name](defaults, quick))
+    best = _choose(known, _SEARCHES[scenario.engine.name](defaults, quick))
+    return unpinned(scenario, _with_own_choices(best, scenario))
 
 
 def _choose(known: list[Estimate], found: Iterator[Estimate]) -> Estimate:
@@ -31,6 +32,19 @@ def _choose(known: list[Estimate], found: Iterator[Estimate]) -> Estimate:
     # Tokens that stream more slowly are felt, even if the whole reply ends as soon.
     streaming = max((_decode(each) for each in known if not queues(each)), default=0)
     return next((each for each in finalists if _decode(each) >= streaming), max(finalists, key=throughput))
+
+
+def _with_own_choices(best: Estimate, asked: Scenario) -> Estimate:
+    """Puts back each of the user's settings that costs nothing."""
+    chosen = asked.engine.model_dump(exclude_defaults=True)
+    for name in TUNED[asked.engine.name]:
+        if best.speed and name in chosen and chosen[name] != getattr(best.scenario.engine, name):
+            trial = best.scenario.with_engine(**{name: chosen[name]})
+            if trial.gguf or vllm.starts_up(trial):
+                answer = estimate(trial)
+                if is_safe(trial, answer.placement) and throughput(answer) >= throughput(best):
+                    best = answer
+    return best
 
 
 def _decode(answer: Estimate) -> float:
