@@ -39,7 +39,7 @@ def test_sh_runs_it_as_pasted(ollama, tmp_path):
     assert (tmp_path / "memsim.Modelfile").read_text().splitlines() == [
         f"FROM {TAG}",
         "PARAMETER num_ctx 8192",
-        "PARAMETER num_gpu 33",
+        "PARAMETER num_gpu 999",
         "PARAMETER use_mmap false",
     ]
 

@@ -11,6 +11,7 @@ from memsim.scenario import Ollama, Scenario
 _PLACEHOLDER = "MODEL_TAG"
 _COPY = "memsim"  # The name of the model with its options set. It shares the weights of the original.
 _MODELFILE = "memsim.Modelfile"
+_ALL_LAYERS = 999  # Not the count: a file may hold further blocks, for multi-token prediction.
 _START_S = 5  # The server lists its GPUs before it answers.
 
 
@@ -28,7 +29,7 @@ def server_variables(options: Ollama, needs_vulkan_switch: bool) -> dict[str, ob
 def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, object]) -> str:
     system, tag = scenario.machine.system, _tag(scenario)
     files = [] if tag else _imported_files(scenario)
-    tag, parameters = tag or _PLACEHOLDER, _parameters(scenario, options)
+    tag, parameters = tag or _PLACEHOLDER, _parameters(options)
     if files or parameters:
         sources = [f'FROM "{file}"' for file in files] or [f"FROM {tag}"]
         steps = [
@@ -63,10 +64,10 @@ def _is_absolute(name: str) -> bool:
     return name.startswith("/") or PureWindowsPath(name).is_absolute()
 
 
-def _parameters(scenario: Scenario, options: Ollama) -> list[str]:
+def _parameters(options: Ollama) -> list[str]:
     parameters = {
         "num_ctx": options.num_ctx,
-        "num_gpu": len(scenario.model.layers) + 1 if options.num_gpu == "all" else options.num_gpu,
+        "num_gpu": _ALL_LAYERS if options.num_gpu == "all" else options.num_gpu,
         "num_batch": options.num_batch,
         "use_mmap": options.use_mmap,
     }

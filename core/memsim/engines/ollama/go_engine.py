@@ -1,5 +1,6 @@
 """Ollama 0.24's own engine: llama.cpp's kernels, with a cache and a home for vision of its own."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -35,8 +36,11 @@ class GoLoad(Load):
         blocks = (layer.bytes + cache for layer, cache in zip(weights.layers, self.caches, strict=True))
         return [*blocks, weights.output.bytes + self._other_tables + weights.vision_bytes + self._vision_graph]
 
-    def text_graph(self, plan: Plan, device: int) -> int:
-        return super().buffers(plan, device).compute
+    def text_graphs(self, plan: Plan) -> dict[int, int]:
+        """For each GPU of any plan. They are numbered anew from this load's first, so that one load serves a search."""
+        numbers = dict(zip((run.device for run in plan if run.device != HOST), itertools.count(self.gpus[0])))
+        renumbered = tuple(run._replace(device=numbers.get(run.device, HOST)) for run in plan)
+        return {gpu: Load.buffers(self, renumbered, number).compute for gpu, number in numbers.items()}
 
     def pipelines(self, plan: Plan) -> bool:
         return False

@@ -44,15 +44,16 @@ def _start_go_engine(request: Request, cards: Sequence[Card]) -> Launch:
     context = replace(context, unified=True, release=replace(context.release, logits_per_slot=True))
 
     graphs = {card.number: 0 for card in cards}
-    sizes = go_load_of(model, weights, context, ()).layer_sizes()
+    gauge = go_load_of(model, weights, context, (0,))
+    sizes = gauge.layer_sizes()
     while True:
         plan = _pack(request, cards, sizes, graphs)
-        load = go_load_of(model, weights, context, _gpus_of(plan))
-        grown = {gpu: graph for gpu in load.gpus if (graph := load.text_graph(plan, gpu)) > graphs[gpu]}
+        grown = {gpu: graph for gpu, graph in gauge.text_graphs(plan).items() if graph > graphs[gpu]}
         if not grown:
             break
         graphs |= grown
 
+    load = go_load_of(model, weights, context, _gpus_of(plan))
     vram, in_ram = sum(load.buffers(plan, gpu).total for gpu in load.gpus), load.buffers(plan, HOST).total
     return Launch(
         request,
