@@ -23,6 +23,7 @@ SLICE_S = 0.003  # How long replies may hold the window at a time.
 class Search(QObject):
     """One question at a time: a new one cancels the last."""
 
+    began = Signal()  # What was found before no longer holds.
     found = Signal(object)
     ended = Signal(str)  # With why it failed, or with nothing.
 
@@ -60,7 +61,6 @@ class Worker(QObject):
         self._channel: Channel
         self._ready = False  # Until the process listens, a long request would block the window.
         self._searches: WeakValueDictionary[int, Search] = WeakValueDictionary()
-        self._heard: set[int] = set()
         self._poll = QTimer(self, interval=POLL_MS)
         self._poll.timeout.connect(self._receive)
 
@@ -70,15 +70,13 @@ class Worker(QObject):
         if self.process is None:
             self._spawn()
         self._send(search.request)
-        self._poll.start()
+        if not self._poll.isActive():  # A drag would put the next poll off for ever.
+            self._poll.start()
+        search.began.emit()
 
     def cancel(self, ticket: int) -> None:
-        self._forget(ticket)
-        self._send(Request(ticket))
-
-    def _forget(self, ticket: int) -> None:
         self._searches.pop(ticket, None)
-        self._heard.discard(ticket)
+        self._send(Request(ticket))
 
     def _spawn(self) -> None:
         import multiprocessing  # Not before the first frame.
@@ -127,27 +125,26 @@ class Worker(QObject):
         elif search is None or not isValid(search):
             self.cancel(ticket)
         elif news is News.FOUND:
-            self._heard.add(ticket)
             search.found.emit(content)
         else:
-            self._forget(ticket)
+            del self._searches[ticket]
             search.end("The search failed." if news is News.CRASHED else content or "")
             if news is News.CRASHED:
                 raise RuntimeError(f"a search failed:\n{content}")
 
     def _recover(self) -> None:
-        """A search that has yet to find anything gets one more try. The others say that they were cut short."""
+        """Each search gets one more try, in a new process."""
         assert self.process
         self.process.kill()
         self.process.join()
         self._channel.close()
         self.process, self._ready = None, False
         for ticket, search in list(self._searches.items()):
-            if isValid(search) and not search.retried and ticket not in self._heard:
+            if isValid(search) and not search.retried:
                 search.retried = True
                 self.submit(search)
             else:
-                self._forget(ticket)
+                del self._searches[ticket]
                 if isValid(search):
                     search.end("The search was cut short. Change anything to run it again.")
 

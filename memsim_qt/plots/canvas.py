@@ -12,12 +12,18 @@ from memsim_qt.widgets import Label
 
 Ticks = Sequence[tuple[float, str]]
 INVISIBLE = (0, 0, 0, 0)
+Y_STEPS = 3
 
 
 def round_step(least: float) -> float:
     """The smallest round number that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
     return next(step * power for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12) if step * power >= least)
+
+
+def rate_ticks(values: Sequence[float]) -> Ticks:
+    step = round_step(max(values) / Y_STEPS)
+    return [(step * index, f"{step * index:,.8g}" if index else "0 tok/s") for index in range(Y_STEPS + 1)]
 
 
 class Canvas(QWidget):
@@ -46,10 +52,11 @@ class Canvas(QWidget):
         self.plot.addItem(self._grid)
         self.message = Label(tone="muted")
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.view)
-        column.addWidget(self.message)
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 0, 0, 0)
+        self.column.setSpacing(0)
+        self.column.addWidget(self.view, 1)
+        self.column.addWidget(self.message, 1)
 
     def say(self, message: str) -> None:
         """Shows the message in place of the plot, or with none the plot."""

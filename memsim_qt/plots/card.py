@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QPaintEvent
-from PySide6.QtWidgets import QButtonGroup, QHBoxLayout, QStackedLayout
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 
 from memsim.advice.curves import Point, Sweep
 from memsim.estimate import Estimate
@@ -15,13 +15,14 @@ from memsim.speed.timeline import request_timeline
 from memsim_qt.document import Document
 from memsim_qt.plots.charts import POOL_CHARTS, SLOT_CHARTS, Chart, Timeline
 from memsim_qt.plots.key import Key
-from memsim_qt.widgets import Card, Label, Link
+from memsim_qt.plots.switch import Switch
+from memsim_qt.widgets import Card, Label
 
 if TYPE_CHECKING:
     from memsim_qt.plots.curve import CurvePlot
     from memsim_qt.plots.timeline import TimelinePlot
 
-SLICE_S = 0.02  # How long a sweep may hold the window before it draws what it has.
+SLICE_S = 0.012  # How long a sweep may hold the window before it draws what it has.
 
 
 class PlotCard(Card):
@@ -36,37 +37,32 @@ class PlotCard(Card):
         self.curve: CurvePlot | None = None
         self.timeline: TimelinePlot | None = None
         self._painted = False
+        self._drag = object()  # Its moves are one step to undo.
         # Plots are drawn from the event loop, once the verdict and the stack are on the screen.
         self.pending = QTimer(self, singleShot=True, interval=0)
         self.pending.timeout.connect(self._draw)
         self._title = Label(pixels=13, bold=True)
+        self._title.setMinimumWidth(1)
         self._key = Key()
-        self._switch = QButtonGroup(self)
+        self._switch = Switch([chart.name for chart in self._charts])
         self._plots = QStackedLayout()
         heading = QHBoxLayout()
         heading.setSpacing(2)
-        heading.addWidget(self._title)
-        heading.addWidget(self._key, 1)
-        for index, chart in enumerate(self._charts):
-            button = Link(chart.name)
-            button.setProperty("segment", True)
-            button.setAccessibleName(f"{chart.name} plot")
-            button.setCheckable(True)
-            button.setChecked(index == 0)
-            self._switch.addButton(button, index)
-            heading.addWidget(button)
-        self._switch.idToggled.connect(self._draw_later)
+        heading.addWidget(self._title, 1)
+        heading.addWidget(self._switch)
+        self._switch.switched.connect(self._draw_later)
         self.column.setContentsMargins(15, 7, 12, 4)
         self.column.setSpacing(2)
         self.column.addLayout(heading)
         self.column.addLayout(self._plots, 1)
         self.column.addStretch()
+        self.column.addWidget(self._key)
         self.setMinimumHeight(165)
         self._draw_later()
 
     @property
     def chart(self) -> Chart | Timeline:
-        return self._charts[self._switch.checkedId()]
+        return self._charts[self._switch.index]
 
     def display(self, now: Estimate) -> None:
         self._now = now
@@ -94,6 +90,7 @@ class PlotCard(Card):
 
             self.curve = CurvePlot()
             self.curve.moved.connect(self._move)
+            self.curve.marker.grabbed.connect(self._begin_drag)
             self._plots.addWidget(self.curve)
         if not self._has_curve(chart.sweep):
             self._swept = (chart.sweep, chart.sweep.held(self._now.scenario))
@@ -121,9 +118,12 @@ class PlotCard(Card):
         self._plots.setCurrentWidget(self.timeline)
         self.timeline.display(request_timeline(now.scenario, now.placement) if now.speed else ())
 
+    def _begin_drag(self) -> None:
+        self._drag = object()
+
     def _move(self, x: int) -> None:
         if isinstance(self.chart, Chart):
-            self._document.replace(self.chart.sweep.write(self._document.scenario, x))
+            self._document.replace(self.chart.sweep.write(self._document.scenario, x), self._drag)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -24,6 +24,7 @@ class Chart:
     name: str
     title: str
     sweep: Sweep
+    x_heading: str
     show_x: Callable[[int], str]
     main: Series  # Has the band and the marker's dot.
     second: Series | None = None
@@ -45,6 +46,7 @@ def _requests(count: int) -> str:
     return f"{count:,} at once"
 
 
+AT_ONCE = "Requests at once"
 EACH = Series("each request", "decode_tok_s")
 TOTAL = Series("all requests", "total_tok_s")
 
@@ -53,21 +55,23 @@ SLOT_CHARTS: tuple[Chart | Timeline, ...] = (
         "Context",
         "Speed against context",
         CONTEXT,
+        "Context (tokens)",
         format_tokens,
         Series("at your lengths", "decode_tok_s"),
         Series("with the context full", "decode_tok_s", filled=True),
         octaves=True,
     ),
-    Chart("Slots", "Speed against slots, all busy", SLOTS, lambda slots: plural(slots, "slot"), TOTAL, EACH),
+    Chart("Slots", "Speed against slots, all busy", SLOTS, "Slots", lambda slots: plural(slots, "slot"), TOTAL, EACH),
     Timeline(),
 )
 POOL_CHARTS = (
-    Chart("Throughput", "Throughput against concurrency", CLIENTS, _requests, TOTAL, EACH, own_scale=True),
-    Chart("Each request", "Speed per request against concurrency", CLIENTS, _requests, EACH),
+    Chart("Throughput", "Throughput against concurrency", CLIENTS, AT_ONCE, _requests, TOTAL, EACH, own_scale=True),
+    Chart("Each request", "Speed per request against concurrency", CLIENTS, AT_ONCE, _requests, EACH),
     Chart(
         "First token",
         "First token against concurrency",
         CLIENTS,
+        AT_ONCE,
         _requests,
         Series("mean", "ttft_ms"),
         Series("95th percentile", "ttft_p95_ms"),

@@ -1,6 +1,7 @@
 """A chart: its lines, the band of likely values, the stretches where something gives way, and the marker."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -11,13 +12,11 @@ from PySide6.QtWidgets import QGraphicsPathItem
 
 from memsim.advice.curves import Point, Regime
 from memsim.units import format_tokens
-from memsim_qt.plots.canvas import Canvas, Ticks, round_step
+from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks
 from memsim_qt.plots.charts import Chart, Series
 from memsim_qt.plots.key import band_brush, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
 from memsim_qt.plots.zones import Zones
-
-Y_STEPS = 3
 
 
 class CurvePlot(Canvas):
@@ -48,8 +47,10 @@ class CurvePlot(Canvas):
             return
         ranges = [bound for point in points if point.speed for bound in point.speed.ranges[chart.main.figure]]
         seconds = [value for point in points if chart.second and (value := chart.second.value(point))]
-        left = _time_ticks(ranges + seconds) if chart.times else _ticks(ranges + ([] if chart.own_scale else seconds))
-        right = _ticks(seconds) if chart.own_scale else []
+        left = (
+            _time_ticks(ranges + seconds) if chart.times else rate_ticks(ranges + ([] if chart.own_scale else seconds))
+        )
+        right = rate_ticks(seconds) if chart.own_scale else []
         scale = left[-1][0] / right[-1][0] if right else 1
         x_range = (self.x_of(points[0].x), self.x_of(points[-1].x))
         self.set_axes(x_range, (left[0][0], left[-1][0]), self._x_ticks(), left, [(y * scale, s) for y, s in right[1:]])
@@ -105,9 +106,10 @@ class CurvePlot(Canvas):
         else:
             self._move(min(max(stops[0], round(x)), stops[-1]))
 
-    def _step(self, direction: int) -> None:
-        ahead = (stop for stop in self._stops()[::direction] if (stop - self._marked) * direction > 0)
-        self._move(next(ahead, self._marked))
+    def _step(self, count: int) -> None:
+        stops = self._stops()
+        here = bisect_right(stops, self._marked) - 1 if count > 0 else bisect_left(stops, self._marked)
+        self._move(stops[min(max(0, here + count), len(stops) - 1)])
 
     def _move(self, setting: int) -> None:
         if setting != self._marked:
@@ -115,11 +117,6 @@ class CurvePlot(Canvas):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.marker.resize(event.size())
-
-
-def _ticks(values: Sequence[float]) -> Ticks:
-    step = round_step(max(values) / Y_STEPS)
-    return [(step * index, f"{step * index:,.8g}" if index else "0 tok/s") for index in range(Y_STEPS + 1)]
 
 
 def _time_ticks(milliseconds: Sequence[float]) -> Ticks:

@@ -1,4 +1,4 @@
-"""A plot's legend, which sits in the card's heading so that it never covers a line."""
+"""A plot's legend, which sits under it so that it never covers a line."""
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
@@ -35,7 +35,7 @@ class Key(Painted):
     def __init__(self) -> None:
         super().__init__("Plot legend")
         self._chart: Chart | Timeline = Timeline()
-        self.setFixedHeight(20)
+        self.setFixedHeight(16)
 
     def display(self, chart: Chart | Timeline) -> None:
         if chart is not self._chart:
@@ -53,7 +53,7 @@ class Key(Painted):
         return [*entries, ("80% of runs", (band_brush(), 1))]
 
     def draw(self, painter: QPainter) -> None:
-        left, middle = 20.0, self.height() / 2
+        left, middle = 56.0, self.height() / 2
         for name, look in self._entries():
             width = text_width(name, font(11))
             if left + 23 + width > self.width():

@@ -8,13 +8,15 @@ from memsim_qt.theme import current_theme, font
 from memsim_qt.widgets import CENTRE, Painted, draw_text, fill_rounded, text_width
 
 FLAG_HEIGHT = 20
+STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_PageDown: -8, Qt.Key.Key_PageUp: 8}
 
 
 class Marker(Painted):
     """A line, a dot and a flag, laid over the plot: a press anywhere brings it there, and a drag carries it."""
 
+    grabbed = Signal()  # A drag, or a run of key presses, begins.
     dragged = Signal(float)  # To this x, in the plot's coordinates.
-    stepped = Signal(int)  # By an arrow key: -1 or 1.
+    stepped = Signal(int)  # By a key: this many stops to the right.
 
     def __init__(self, canvas: Canvas) -> None:
         super().__init__("Marker")
@@ -65,6 +67,7 @@ class Marker(Painted):
         return "Drag the marker, click, or use the arrow keys"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.grabbed.emit()
         # A drag that starts on the flag or the line keeps its grip; a press elsewhere brings the marker there.
         offset = event.position().x() - self.centre.x()
         held = abs(offset) <= 6 or self._flag().contains(event.position())
@@ -77,7 +80,9 @@ class Marker(Painted):
             self.dragged.emit(self._canvas.to_data(event.position() - QPointF(self._grip, 0)).x())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
-            self.stepped.emit(-1 if event.key() == Qt.Key.Key_Left else 1)
+        if step := STEPS.get(Qt.Key(event.key())):
+            if not event.isAutoRepeat():
+                self.grabbed.emit()
+            self.stepped.emit(step)
         else:
             super().keyPressEvent(event)

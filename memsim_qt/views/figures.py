@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from memsim.estimate import Estimate
 from memsim.speed.result import Speed
-from memsim.units import format_bytes, format_figure, format_seconds, plural
+from memsim.units import format_figure, format_seconds
+from memsim.working import Working
 
 RANGE = "The range holds 80% of real runs."
 
@@ -14,7 +15,8 @@ class Figure(NamedTuple):
     title: str
     value: str
     detail: str
-    meaning: str = ""
+    meaning: str
+    working: Callable[[Estimate], Working]
 
 
 def format_rate(tok_s: float) -> str:
@@ -25,14 +27,13 @@ def format_ms(milliseconds: float) -> str:
     return format_seconds(milliseconds / 1000)
 
 
-def headline(now: Estimate) -> tuple[Figure, ...]:
-    if (speed := now.speed) is None:
-        return _shortfall(now)
+def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
     each = Figure(
         "Each request",
         format_rate(speed.decode_tok_s),
         f"{_likely(speed, 'decode_tok_s', format_figure)} · {format_ms(speed.tpot_ms)} a token",
         f"How fast one reply is written, under this workload. {RANGE}",
+        _working("decode_tok_s"),
     )
     queue = f" · {format_figure(speed.waiting)} queued" if speed.waiting >= 0.5 else ""
     total = Figure(
@@ -40,39 +41,32 @@ def headline(now: Estimate) -> tuple[Figure, ...]:
         format_rate(speed.total_tok_s),
         _likely(speed, "total_tok_s", format_figure) + queue,
         f"The reply tokens of all requests, over a time that includes reading their prompts. {RANGE}",
+        _working("total_tok_s"),
     )
     first = Figure(
         "First token",
         format_ms(speed.ttft_ms),
         f"{_likely(speed, 'ttft_ms', format_ms)} · p95 {format_ms(speed.ttft_p95_ms)}",
         f"The mean wait for a reply to start, queueing included; 95% of requests wait no longer than p95. {RANGE}",
+        _working("ttft_ms"),
     )
     prompts = Figure(
         "Prompt reading",
         format_rate(speed.prefill_tok_s),
         _likely(speed, "prefill_tok_s", format_figure),
         f"One prompt alone. {RANGE}",
+        _working("prefill_tok_s"),
     )
     shares = [f"{name} {share:.0%}" for name, share in speed.time_shares.items() if share >= 0.005]
-    limit = Figure("Limited by", speed.limited_by, " · ".join(shares), "Where the time goes.")
+    limit = Figure("Limited by", speed.limited_by, " · ".join(shares), "Where the time goes.", _working("limited_by"))
     return (each, total, first, prompts, limit) if now.scenario.gguf else (total, each, first, prompts, limit)
+
+
+def _working(figure: str) -> Callable[[Estimate], Working]:
+    return lambda now: now.speed_working(figure)
 
 
 def _likely(speed: Speed, figure: str, show: Callable[[float], str]) -> str:
     low, high = (show(bound) for bound in speed.ranges[figure])
     number, _, unit = low.partition(" ")
     return f"likely {number if unit and high.endswith(' ' + unit) else low} to {high}"
-
-
-def _shortfall(now: Estimate) -> tuple[Figure, ...]:
-    """What won't load has no speed, so the figures say what it asks for and what there is."""
-    layout, machine = now.placement.layout, now.scenario.machine
-    over = sum(max(0, device.used - device.capacity) for device in (*layout.gpus, layout.ram))
-    vram = format_bytes(sum(gpu.capacity for gpu in layout.gpus)) if layout.gpus else "none"
-    return (
-        Figure("Weights", format_bytes(now.scenario.weights.bytes), now.scenario.quant),
-        Figure("KV cache", format_bytes(now.kv_bytes_per_token), "for each token of context"),
-        Figure("GPU memory", vram, "its share of the RAM" if machine.unified else plural(len(layout.gpus), "GPU")),
-        Figure("RAM", f"{machine.ram_gib:g} GiB", "unified" if machine.unified else machine.ram_type),
-        *([Figure("Over capacity by", format_bytes(over), "with these settings")] if over else []),
-    )

@@ -10,7 +10,7 @@ from memsim.estimate import Estimate
 from memsim.layout import HOST
 from memsim_qt.theme import current_theme, font
 from memsim_qt.views.bars import gpu_names
-from memsim_qt.views.stack import TITLE_WIDTH, TOTAL_WIDTH
+from memsim_qt.views.cell import TITLE_WIDTH, TOTAL_WIDTH
 from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, fill_rounded, text_width
 
 LANE_HEIGHT = 14

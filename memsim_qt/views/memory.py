@@ -8,8 +8,9 @@ from memsim.estimate import Estimate
 from memsim.units import format_seconds, format_tokens
 from memsim_qt.theme import current_theme, font
 from memsim_qt.views.bars import COMPUTE, CONTEXT, EXPERTS, OVERHEAD, POOL, WEIGHTS, Kind, bars_of
+from memsim_qt.views.cell import TITLE_WIDTH
 from memsim_qt.views.layers import LayerStrip, lanes_of
-from memsim_qt.views.stack import TITLE_WIDTH, Stack
+from memsim_qt.views.stack import Stack
 from memsim_qt.widgets import RIGHT, Card, Label, Line, Painted, draw_text, fill_rounded, text_width
 
 
@@ -34,6 +35,9 @@ class Legend(Painted):
             left -= width + 32
             fill_rounded(painter, QRectF(left, 4, 10, 10), kind.colour, 2)
             draw_text(painter, QRectF(left + 14, 0, width, self.height()), kind.name, font(), muted)
+        draw_text(
+            painter, QRectF(0, 0, left - 12, self.height()), "Click a segment to see how it adds up", font(11), muted
+        )
 
 
 class MemoryCard(Card):
@@ -43,8 +47,11 @@ class MemoryCard(Card):
         self.stack = Stack()
         self.layers = LayerStrip()
         self.pool = Line("KV pool")
+        self.split = Label(pixels=11, tone="muted", wrap=True)
         heading = QHBoxLayout()
-        heading.addWidget(Label("Where it sits", 13, bold=True))
+        heading.setSpacing(0)
+        heading.addWidget(title := Label("Where it sits", 13, bold=True))
+        title.setFixedWidth(TITLE_WIDTH)
         heading.addWidget(self._legend, 1)
         beneath = QHBoxLayout()
         beneath.setContentsMargins(TITLE_WIDTH, 0, 0, 0)
@@ -53,6 +60,7 @@ class MemoryCard(Card):
         self.column.addWidget(self.stack)
         self.column.addLayout(beneath)
         self.column.addWidget(self.layers)
+        self.column.addWidget(self.split)
 
     def display(self, now: Estimate) -> None:
         bars = bars_of(now)
@@ -62,6 +70,16 @@ class MemoryCard(Card):
         self.layers.display(lanes_of(now))
         self.pool.display(_about_pool(now))
         self.pool.setVisible(bool(self.pool.text))
+        self.split.setText(_about_split(now))
+        self.split.setVisible(bool(self.split.text()))
+
+
+def _about_split(now: Estimate) -> str:
+    if not (now.placement.processor and now.speed):
+        return ""
+    from memsim.advice.fixes import explain_split  # Only Ollama's tab pays for this import.
+
+    return explain_split(now) or ""
 
 
 def _about_pool(now: Estimate) -> str:

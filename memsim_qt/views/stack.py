@@ -1,50 +1,33 @@
 """The stack: each device's memory as a bar, to its own scale."""
 
-from typing import NamedTuple
+from collections.abc import Hashable
+from functools import partial
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
 
-from memsim.units import ceil_div, format_bytes
-from memsim_qt.theme import current_theme, font, translucent
-from memsim_qt.views.bars import CONTEXT, INK, POOL, Bar, Kind, exactly, in_gib
-from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, fill_rounded, text_width
+from memsim.estimate import Estimate
+from memsim.units import ceil_div
+from memsim_qt.theme import current_theme
+from memsim_qt.views.askable import Askable, Question, Spot
+from memsim_qt.views.bars import EXPERTS, WEIGHTS, Bar, Kind, exactly
+from memsim_qt.views.cell import TITLE_WIDTH, TOTAL_WIDTH, Cell
+from memsim_qt.views.glide import Glide
 
-TITLE_WIDTH = 124
-TOTAL_WIDTH = 112
 COLUMN_GAP = 12
-THINNEST = 3.0  # A tiny segment stays wide enough to see and to point at.
-WIDEST_LABEL = 100
-MOST_SLOT_MARKS = 16
 
 
-class Cell(NamedTuple):
-    bar: Bar
-    box: QRectF
-    track: QRectF
-    compact: bool  # One of several in a row.
-
-    def segments(self) -> list[tuple[Kind, int, QRectF]]:
-        """Tiny segments are widened at the cost of the widest, so the bar's end stays true."""
-        true_widths = [self.track.width() * size / self.bar.span for _, size in self.bar.segments]
-        widths = [max(THINNEST, width) for width in true_widths]
-        if widths:
-            widest = widths.index(max(widths))
-            widths[widest] = max(THINNEST, widths[widest] - sum(widths) + sum(true_widths))
-        placed, left = [], self.track.left()
-        for (kind, size), width in zip(self.bar.segments, widths, strict=True):
-            placed.append((kind, size, QRectF(left, self.track.top(), width, self.track.height())))
-            left += width
-        return placed
-
-
-class Stack(Painted):
+class Stack(Askable):
     def __init__(self) -> None:
         super().__init__("Memory by device")
         self.bars: tuple[Bar, ...] = ()
+        self.glide = Glide(self)
 
     def display(self, bars: tuple[Bar, ...]) -> None:
         if bars != self.bars:
+            same_devices = [bar.device for bar in bars] == [bar.device for bar in self.bars]
+            shares = {key: share for bar in bars for key, share in zip(_keys(bar), bar.shares, strict=True)}
+            self.glide.aim(shares, gently=same_devices and self.isVisible())
             self.bars = bars
             self.setAccessibleDescription(". ".join(_describe(bar).replace("\n", ", ") for bar in bars))
             self.setFixedHeight(round(self.cells()[-1].box.bottom()) + 4)
@@ -70,19 +53,33 @@ class Stack(Painted):
             top += height + gap + (4 if compact and row[-1] is gpus[-1] else 0)
         return cells
 
+    def spots(self) -> list[Spot]:
+        return [
+            Spot(box, _question(cell.bar, kind, size)) for cell in self.cells() for kind, size, box in cell.segments()
+        ]
+
     def draw(self, painter: QPainter) -> None:
         for cell in self.cells():
-            _draw_captions(painter, cell)
-            _draw_bar(painter, cell)
+            cell.draw(painter, [self.glide.at(key) for key in _keys(cell.bar)])
+        if spot := self.lit():
+            painter.setPen(QPen(QColor(current_theme().text), 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(spot.box.adjusted(0, 0, -1, 0), 3, 3)
 
     def explain(self, position: QPointF) -> str:
-        for cell in self.cells():
-            for kind, size, box in cell.segments():
-                if box.contains(position):
-                    return f"{cell.bar.title}, {kind.name}: {exactly(size)}\n{kind.meaning}"
-            if cell.box.contains(position):
-                return _describe(cell.bar)
-        return ""
+        devices = (_describe(cell.bar) for cell in self.cells() if cell.box.contains(position))
+        return super().explain(position) or next(devices, "")
+
+
+def _keys(bar: Bar) -> list[Hashable]:
+    return [(bar.device, kind.name) for kind, _ in bar.segments]
+
+
+def _question(bar: Bar, kind: Kind, size: int) -> Question:
+    shared = {WEIGHTS, EXPERTS} <= {other for other, _ in bar.segments} and kind.part == "weights"
+    meaning = f"{kind.meaning}." + (" The working adds up weights and experts together." if shared else "")
+    working = partial(Estimate.memory_working, device=bar.device, part=kind.part)
+    return Question(f"{bar.title}, {kind.name}", exactly(size), meaning, working)
 
 
 def _describe(bar: Bar) -> str:
@@ -90,73 +87,3 @@ def _describe(bar: Bar) -> str:
     if bar.capacity:
         lines.append(f"{'Over by' if bar.overflow else 'Free'}: {exactly(abs(bar.capacity - bar.used))}")
     return "\n".join(lines)
-
-
-def _draw_captions(painter: QPainter, cell: Cell) -> None:
-    theme, bar = current_theme(), cell.bar
-    before = QRectF(cell.box.topLeft(), cell.track.bottomLeft()).adjusted(0, 0, -4, 0)
-    after = QRectF(cell.track.topRight(), cell.box.bottomRight()).adjusted(6, 0, 0, 0)
-    ink = theme.danger if bar.overflow else theme.text
-    if cell.compact:
-        draw_text(painter, before, bar.title.removesuffix(", each"), font(11, bold=True), theme.text)
-        draw_text(painter, after, f"{in_gib(bar.used)} of {in_gib(bar.capacity)}", font(11), ink)
-        return
-    draw_text(painter, before.translated(0, -7), bar.title, font(bold=True), theme.text)
-    draw_text(painter, before.translated(0, 7), bar.subtitle, font(11), theme.muted)
-    draw_text(painter, after.translated(0, -7 if bar.overflow else 0), bar.total, font(), ink, RIGHT)
-    if bar.overflow:
-        draw_text(painter, after.translated(0, 7), f"{format_bytes(bar.overflow)} over", font(11, True), ink, RIGHT)
-
-
-def _draw_bar(painter: QPainter, cell: Cell) -> None:
-    theme, bar, track = current_theme(), cell.bar, cell.track
-    fill_rounded(painter, track, theme.track, 4)
-    if not bar.segments:
-        draw_text(painter, track.adjusted(8, 0, -4, 0), bar.empty, font(11), theme.muted)
-    segments = cell.segments()
-    for kind, _, box in segments:
-        fill_rounded(painter, box.adjusted(0, 0, -1, 0), kind.colour, min(3, box.width() / 4))
-        if kind in (CONTEXT, POOL):
-            _draw_context_marks(painter, bar, box)
-    beyond = track.adjusted(track.width() * bar.capacity / bar.span, 0, 0, 0)
-    if bar.overflow:
-        _draw_overflow(painter, beyond)
-    for kind, size, box in segments:
-        # A label keeps clear of the line that marks the capacity.
-        crossed = bar.overflow and box.left() < beyond.left() < min(box.left() + WIDEST_LABEL, box.right())
-        _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box)
-
-
-def _draw_context_marks(painter: QPainter, bar: Bar, box: QRectF) -> None:
-    if bar.context_in_use:
-        strip = QRectF(box.left(), box.bottom() - 5, (box.width() - 1) * min(1, bar.context_in_use), 5)
-        fill_rounded(painter, strip, translucent(INK, 0.55), 2)
-    if bar.context_shares <= MOST_SLOT_MARKS and box.width() > 8 * bar.context_shares:
-        painter.setPen(QPen(translucent(INK, 0.7), 1, Qt.PenStyle.DotLine))
-        for slot in range(1, bar.context_shares):
-            x = round(box.left() + box.width() * slot / bar.context_shares) + 0.5
-            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-
-
-def _draw_overflow(painter: QPainter, box: QRectF) -> None:
-    """Past the device's capacity the bar is faded, hatched and outlined."""
-    theme = current_theme()
-    fill_rounded(painter, box, translucent(theme.card, 0.55), 0)
-    painter.setPen(QPen(QColor(theme.danger), 1.5))
-    painter.setBrush(QBrush(QColor(theme.danger), Qt.BrushStyle.BDiagPattern))
-    painter.drawRect(box)
-    painter.setPen(QPen(QColor(theme.text), 2))
-    painter.drawLine(QLineF(box.left(), box.top() - 1, box.left(), box.bottom() + 1))
-
-
-def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF) -> None:
-    """The name and the size if they fit, else the size, on a ground that hides any marks behind it."""
-    face = font(11, bold=True)
-    for text in (f"{kind.name} {in_gib(size)}", in_gib(size)):
-        width = text_width(text, face) + 6
-        if width + 5 <= box.width():
-            left = box.left() + 4 if text.startswith(kind.name) else box.center().x() - width / 2 - 0.5
-            ground = QRectF(left, box.center().y() - 7.5, width, 15)
-            fill_rounded(painter, ground, kind.colour, 3)
-            draw_text(painter, ground, text, face, kind.ink, CENTRE)
-            return

@@ -1,13 +1,15 @@
 """The verdict, the headline figures and the notes."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QHBoxLayout
 
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate
 from memsim_qt.theme import current_theme, font
-from memsim_qt.views.figures import Figure, headline
+from memsim_qt.views.askable import Askable, Question, Spot
+from memsim_qt.views.figures import Figure, speed_figures
+from memsim_qt.views.shortfall import shortfall_figures
 from memsim_qt.widgets import CENTRE, Card, Label, Line, Link, Painted, draw_text, fill_rounded, text_width, tooltip
 
 # White text has a contrast of 4.5 or more on each.
@@ -41,11 +43,11 @@ class Pill(Painted):
         draw_text(painter, box, self.verdict, font(12, bold=True), "#ffffff", CENTRE)
 
 
-class Figures(Painted):
+class Figures(Askable):
     def __init__(self) -> None:
         super().__init__("Headline figures")
         self.figures: tuple[Figure, ...] = ()
-        self.setFixedHeight(59)
+        self.setFixedHeight(61)
 
     def display(self, figures: tuple[Figure, ...]) -> None:
         self.figures = figures
@@ -60,19 +62,32 @@ class Figures(Painted):
             left += width
         return columns
 
+    def spots(self) -> list[Spot]:
+        return [
+            Spot(box, Question(figure.title, f"{figure.value} ({figure.detail})", figure.meaning, figure.working))
+            for figure, box in self._columns()
+        ]
+
     def draw(self, painter: QPainter) -> None:
-        theme = current_theme()
+        theme, lit = current_theme(), self.lit()
         for figure, box in self._columns():
             left, width = box.left(), box.width()
+            is_lit = lit is not None and lit.box == box
             large = font(21, bold=True)
             face = large if text_width(figure.value, large) <= width else font(16, bold=True)
-            draw_text(painter, QRectF(left, 0, width, 16), figure.title, font(), theme.muted)
-            draw_text(painter, QRectF(left, 16, width, 27), figure.value, face, theme.text)
-            draw_text(painter, QRectF(left, 43, width, 16), _fitting(figure.detail, width), font(11), theme.muted)
+            draw_text(painter, QRectF(left, 2, width, 16), figure.title, font(), theme.muted)
+            draw_text(painter, QRectF(left, 18, width, 27), figure.value, face, theme.accent if is_lit else theme.text)
+            draw_text(painter, QRectF(left, 45, width, 16), _fitting(figure.detail, width), font(11), theme.muted)
+            _draw_query(painter, QRectF(left + text_width(figure.title, font()) + 6, 3.5, 13, 13), is_lit)
 
-    def explain(self, position: QPointF) -> str:
-        under = (figure for figure, box in self._columns() if box.contains(position))
-        return "".join(f"{each.title}: {each.value}\n{each.detail}\n{each.meaning}".strip() for each in under)
+
+def _draw_query(painter: QPainter, box: QRectF, filled: bool) -> None:
+    """The ringed question mark that says a figure can be clicked."""
+    theme = current_theme()
+    painter.setPen(QPen(QColor(theme.accent), 1))
+    painter.setBrush(QColor(theme.accent if filled else theme.card))
+    painter.drawEllipse(box)
+    draw_text(painter, box, "?", font(10, bold=True), theme.on_accent if filled else theme.accent, CENTRE)
 
 
 def _fitting(detail: str, width: float) -> str:
@@ -92,6 +107,8 @@ class SummaryCard(Card):
         self.processor = Label(bold=True)
         self.processor.setObjectName("processor")
         self.processor.setToolTip(tooltip("The PROCESSOR column of `ollama ps`"))
+        self.calibrated = Label("✓ Calibrated", bold=True, tone="muted")
+        self.calibrated.setToolTip(tooltip("The speeds are fitted to a benchmark of this machine"))
         self.figures = Figures()
         self.first_note = Line("Note")
         self.all_notes = Label(pixels=11, tone="muted", wrap=True)
@@ -106,12 +123,12 @@ class SummaryCard(Card):
         verdict.addWidget(self.pill)
         verdict.addWidget(self.reason, 1)
         verdict.addWidget(self.processor)
+        verdict.addWidget(self.calibrated)
         notes = QHBoxLayout()
         notes.addWidget(self.first_note, 1)
         notes.addWidget(self.all_notes, 1)
         notes.addWidget(self.more, 0, Qt.AlignmentFlag.AlignTop)
         self.column.addLayout(verdict)
-        self.column.addSpacing(2)
         self.column.addWidget(self.figures)
         self.column.addLayout(notes)
 
@@ -121,7 +138,8 @@ class SummaryCard(Card):
         self.reason.setText(placement.reason)
         self.processor.setText(f"ollama ps:  {placement.processor}")
         self.processor.setVisible(placement.loads and placement.processor is not None)
-        self.figures.display(headline(now))
+        self.figures.display(speed_figures(now, now.speed) if now.speed else shortfall_figures(now))
+        self.calibrated.setVisible(bool(now.speed and now.scenario.machine.calibration))
         self._notes = now.notes
         self._display_notes()
 

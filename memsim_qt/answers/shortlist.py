@@ -1,0 +1,90 @@
+"""What runs here?"""
+
+from PySide6.QtWidgets import QWidget
+
+from memsim.advice.compare import describe_gpus, describe_ram
+from memsim.advice.context import with_context
+from memsim.advice.shortlist import shortlist_context
+from memsim.models.quants import find_quant
+from memsim.scenario import Workload
+from memsim.units import KIB, format_tokens, plural
+from memsim_qt.answers.finder import Box, Finder
+from memsim_qt.answers.jobs.parcels import Row, pack
+from memsim_qt.answers.jobs.tables import models_that_run
+from memsim_qt.answers.table import Column
+from memsim_qt.answers.wishes import read_speed, show_speed
+from memsim_qt.controls.control import without_unit
+from memsim_qt.document import Document
+
+BEST_QUANT = "best that suits"
+CONTEXTS = tuple(KIB << power for power in range(1, 9))
+SPEEDS = (0, 5, 10, 15, 20, 30, 50, 100)
+GGUF_QUANTS = ("Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "IQ4_XS", "Q3_K_M", "Q2_K")
+CHECKPOINT_QUANTS = ("FP16", "FP8", "INT8", "AWQ", "NVFP4")
+COLUMNS = (
+    Column("Model", 0),
+    Column("Parameters", 136, "All of them, and for a mixture of experts those that one token uses", ""),
+    Column("Quant", 84),
+    Column("Size", 74, "Of the weights", "GiB"),
+    Column("Verdict", 126),
+    Column("Each request", 94, "At the workload's own lengths", "tok/s"),
+    Column("Context full", 90, "The speed of each request late in a long chat", "tok/s"),
+    Column("First token", 84, "", "ms"),
+    Column("Longest context", 112, "The longest at which the verdict is no worse", "tokens"),
+)
+
+
+class Shortlist(Finder):
+    def __init__(self, window: QWidget, document: Document) -> None:
+        super().__init__(window, document, "What runs here?", COLUMNS)
+        self._min_tok_s = 5.0
+        self._quant: str | None = None
+        context = Box("Context", lambda: CONTEXTS, _tokens, lambda: shortlist_context(self.question))
+        self.ask(context, self._set_context, "Of each request")
+        speed = Box("At least", lambda: SPEEDS, show_speed, lambda: self._min_tok_s)
+        self.ask(speed, self._set_speed, "The speed of each request")
+        quant = Box("Quant", self._quants, lambda quant: quant or BEST_QUANT, lambda: self._quant)
+        self.ask(quant, self._set_quant, "One quant for every model, or for each the finest that is fast enough")
+        self.search.found.connect(self._add)
+
+    def refresh(self) -> None:
+        machine, workload = self.question.machine, self.question.workload
+        self.subject.setText(
+            f"{describe_gpus(machine)}, {describe_ram(machine)} · {self.question.engine.name} with its defaults · "
+            f"{plural(workload.concurrency, 'request')} at once"
+        )
+        self.search.start(models_that_run, pack(self.question), self._min_tok_s, self._quant)
+
+    def conclude(self) -> None:
+        if count := self.table.topLevelItemCount():
+            self.status.display(f"{plural(count, 'model')}. {self.status.text}")
+        else:
+            self.say("Nothing in the catalogue meets that", "Try a lower speed, a shorter context or another quant.")
+
+    def _add(self, row: Row) -> None:
+        item = self.table.add(row)
+        if self.table.topLevelItemCount() == 1:  # They come biggest first.
+            model, _, quant, size, verdict, speed, filled, *_ = (cell.text for cell in row.cells)
+            self.say(
+                f"The biggest is {model}, as {quant}", f"{size}, {verdict}: {speed}, or {filled} with its context full."
+            )
+            self.table.setCurrentItem(item)
+
+    def _quants(self) -> tuple[str | None, ...]:
+        return (None, *(GGUF_QUANTS if self.question.gguf else CHECKPOINT_QUANTS))
+
+    def _set_context(self, value: int | str) -> None:
+        tokens = Workload.parse({"prompt_tokens": without_unit(str(value))}).prompt_tokens
+        self.edit(with_context(self.question, tokens))
+
+    def _set_speed(self, value: float | str) -> None:
+        self._min_tok_s = read_speed(value)
+        self.refresh()
+
+    def _set_quant(self, quant: str | None) -> None:
+        self._quant = quant and find_quant(quant)
+        self.refresh()
+
+
+def _tokens(count: int) -> str:
+    return f"{format_tokens(count)} tokens"
