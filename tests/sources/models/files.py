@@ -54,7 +54,8 @@ def write_gguf(path, architecture="llama", keys=None, tensors=None, quant="Q4_K_
     if file_type := getattr(gguf.LlamaFileType, f"MOSTLY_{quant}".replace("MXFP4", "MXFP4_MOE"), None):
         writer.add_file_type(file_type)
     for key, value in (own | dict(other_keys)).items():
-        writer.add_key_value(key, value, gguf.GGUFValueType.get_type(value))
+        kind = gguf.GGUFValueType.UINT32 if type(value) is int else gguf.GGUFValueType.get_type(value)
+        writer.add_key_value(key, value, kind)
     for name, (shape, kind) in (tensors_of() if tensors is None else tensors).items():
         writer.add_tensor_info(name, shape[::-1], np.dtype("float32"), 0, gguf.GGMLQuantizationType[kind])
     writer.write_header_to_file()

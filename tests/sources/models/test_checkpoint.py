@@ -72,6 +72,12 @@ def test_the_format_is_read_from_the_config_or_from_beside_it(folder):
     assert read(folder).quant == "AWQ"
 
 
+def test_an_unknown_format_is_marked(folder):
+    scheme = {"quant_method": "bitsandbytes", "load_in_4bit": True}
+    model = read(write_json(folder / "config.json", CONFIG | {"quantization_config": scheme})).model
+    assert model.caveat == "MemSim doesn't know the quantisation 'bitsandbytes', and takes it for GPTQ."
+
+
 def test_a_models_own_code_is_never_run(folder):
     write_json(folder / "config.json", CONFIG | {"model_type": "novel", "auto_map": {"AutoConfig": "novel.Config"}})
     (folder / "novel.py").write_text("raise SystemExit")
@@ -91,6 +97,7 @@ def test_a_model_in_hugging_faces_cache_has_its_id(tmp_path):
         (CONFIG | {"is_encoder_decoder": True}, "encoder-decoder"),
         (CONFIG | {"num_hidden_layers": 10**12}, "from 1 to 1,024"),
         (CONFIG | {"notes": "x" * 16 * MIB}, "limit of 16 MiB"),
+        (CONFIG | {"notes": "[]," * 1_000_000}, "limit of 2,000,000 JSON values"),
     ],
 )
 def test_other_json_is_refused(folder, config, words):

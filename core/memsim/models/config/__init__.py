@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from memsim.errors import InputError
-from memsim.models.config.checkpoint import native_group_size, native_quant, native_types, vision_params
+from memsim.models.config.checkpoint import format_caveat, native_group_size, native_quant, native_types, vision_params
 from memsim.models.config.extras import lookup_tables
 from memsim.models.config.families import Family, find_family
 from memsim.models.config.fields import MOST_ROWS, Fields
@@ -40,7 +40,7 @@ def read_config(config: Mapping[str, Any], model_id: str) -> Model:
         native_quant=native_quant(fields),
         native_types=native_types(fields),
         native_group_size=native_group_size(fields),
-        caveat=family.caveat,
+        caveat=" ".join(filter(None, (family.caveat, format_caveat(fields)))) or None,
     )
     if (params := model.params + model.vision_params) > _MOST_PARAMS:
         raise InputError(f"the config describes {format_params(params)} parameters, which no real model has")

@@ -3,6 +3,7 @@
 from memsim.models.config.fields import MOST_LAYERS, MOST_WIDTH, Fields
 from memsim.models.model import Role
 
+_METHODS = ("awq", "gptq", "fp8", "fp4", "compressed-tensors", "modelopt")
 _MODULES = {
     Role.ATTENTION: ("self_attn",),
     Role.FEED_FORWARD: ("shared_expert.", "shared_expert*", "shared_experts"),
@@ -20,6 +21,15 @@ def native_quant(config: Fields) -> str:
     if bits <= 8 or scheme.flag("load_in_8bit"):
         return "FP8" if kind == "float" else "INT8"
     return "FP16" if config.text("torch_dtype", "dtype") == "float16" else "BF16"
+
+
+def format_caveat(config: Fields) -> str | None:
+    scheme = config.section("quantization_config")
+    method = (scheme.text("quant_method") or scheme.text("quant_algo"))[:40].lower()
+    if not scheme.values or any(known in method for known in _METHODS):
+        return None
+    named = f"the quantisation {method!r}" if method else "which quantisation its config means"
+    return f"MemSim doesn't know {named}, and takes it for {native_quant(config)}."
 
 
 def native_group_size(config: Fields) -> int:

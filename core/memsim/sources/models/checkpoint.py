@@ -1,6 +1,5 @@
 """A model from a `config.json`, with the quantisation settings and the safetensors headers beside it."""
 
-import json
 import re
 from collections import Counter
 from dataclasses import replace
@@ -12,7 +11,6 @@ from memsim.models.config.fields import Fields
 from memsim.models.model import Model, Role
 from memsim.models.quants import weigh
 from memsim.models.stored import model_from_json, model_to_json
-from memsim.sources.files import parse_object
 from memsim.sources.models.folder import Folder, open_head
 from memsim.sources.models.gguf.names import gguf_files
 from memsim.sources.models.imported import Imported, display_name, with_caveat
@@ -67,7 +65,7 @@ def _read_json(folder: Folder, file: str) -> dict[str, Any]:
             raise InputError(
                 f"{file} is not a config: it is larger than the limit of {format_bytes(MOST_CONFIG_BYTES)}"
             )
-    return parse_object(head.data.decode(json.detect_encoding(head.data), errors="replace"), file)
+    return head.json_object()
 
 
 def _read_with_scheme(config: dict[str, Any], scheme: Fields, name: str) -> Model:

@@ -1,17 +1,20 @@
 """Files that are read from their start and no further than needed, on this computer or far away."""
 
+import json
 import os
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from memsim.errors import InputError
+from memsim.sources.files import parse_object
 from memsim.units import KIB, MIB, format_bytes
 
 MOST_HEADER_BYTES = 64 * MIB
+MOST_JSON_VALUES = 2_000_000
 _CHUNK_BYTES = 256 * KIB
 _IMPOSTORS = {
     (b"version https://git-lfs",): "a Git LFS pointer, not the file itself; run `git lfs pull`",
@@ -72,6 +75,13 @@ class Head:
     def need(self, size: int) -> None:
         if not self.reaches(size):
             raise InputError(f"{self.name} ends inside its header: it is cut short, or its download has only begun")
+
+    def json_object(self, start: int = 0, end: int | None = None) -> dict[str, Any]:
+        content = self.data[start:end]
+        # Parsed, a value takes many times its bytes, so they are counted first.
+        if sum(map(content.count, b",[{")) > MOST_JSON_VALUES:
+            raise InputError(f"{self.name} holds more than the limit of {MOST_JSON_VALUES:,} JSON values")
+        return parse_object(content.decode(json.detect_encoding(content), errors="replace"), self.name)
 
 
 @contextmanager

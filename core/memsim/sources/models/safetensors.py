@@ -6,7 +6,6 @@ from functools import partial
 
 from memsim.errors import InputError
 from memsim.models.model import Model
-from memsim.sources.files import parse_object
 from memsim.sources.models.folder import Folder, open_head
 
 _AT_ONCE = 8  # A large model has over a hundred files, and each is a round trip away.
@@ -39,7 +38,7 @@ def _measure_file(model: Model, folder: Folder, file: str) -> tuple[int, int]:
         head.need(8)
         end = 8 + int.from_bytes(head.data[:8], "little")
         head.need(end)
-    tensors = parse_object(head.data[8:end].decode(errors="replace"), f"the header of {file}")
+    tensors = head.json_object(8, end)
     sizes = {
         name: _loaded_bytes(model, tensor, file)
         for name, tensor in tensors.items()
