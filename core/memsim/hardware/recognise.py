@@ -14,13 +14,13 @@ VENDOR_WORDS = {
     "Apple": {"apple"},
 }
 _FILLERS = {"nvidia", "geforce", "tesla", "amd", "radeon", "instinct", "intel", "r", "tm", "gpu", "graphics", "core"}
-_FILLERS |= {"generation", "workstation", "edition", "series", "oam", "vf"}
+_FILLERS |= {"generation", "workstation", "edition", "series", "oam", "vf", "lite", "hash", "rate", "lhr"}
 # Words that choose between boards with one chip, and that either side may leave out.
 _BOARD = re.compile(r"\d+gb|pcie|sxm|hbm\w*|nvl|blackwell")
 _SPELLINGS = (
     (r"(\d) ?gb\b", r"\1gb"),
     (r"sxm\d|hbm3\b", "sxm"),
-    (r"\b(mobile|with max-q design)\b", "laptop"),
+    (r"\b(mobile(?: / max-q)?|with max-q design)\b", "laptop"),
     (r"\b4090d\b", "4090 d"),
     (r"\((radv|lts|bmg|dg2)[^)]{0,40}\)", ""),  # Mesa adds the chip's code name.
     (r"^.*\b(gb10|806\ds)\b.*", r"\1"),  # The driver names the GPU, and the catalogue the whole chip.
@@ -47,8 +47,8 @@ def recognise(name: str, memory_mib: int | None = None, capability: float | None
         gpu = min(same_chip, key=lambda gpu: (size_error(gpu) > _SAME_SIZE, -len(_words(gpu.name) & words)))
         if size_error(gpu) <= _SAME_SIZE or not memory_mib:
             return Recognised(gpu, listed=True)
-    elif vendor == "Apple":
-        gpu = max(reversed(devices), key=lambda gpu: _apple_likeness(_words(gpu.name), words))
+    elif vendor == "Apple" or words & {"orin", "thor"}:  # A Jetson's driver names only the family.
+        gpu = max(reversed(devices), key=lambda gpu: _chip_likeness(_words(gpu.name), words))
         return Recognised(replace(gpu, name=_label(name)), listed=False)
     elif vendor and memory_mib:
         cards = [gpu for gpu in devices if not gpu.unified]
@@ -72,7 +72,7 @@ def is_card(name: str) -> bool:
     return bool(_CARD.search(name))
 
 
-def _apple_likeness(listed: set[str], words: set[str]) -> tuple[bool, int]:
+def _chip_likeness(listed: set[str], words: set[str]) -> tuple[bool, int]:
     """A Max is more like another Max than like the plain chip of its own year."""
     tiers = {"pro", "max", "ultra"}
     return listed & tiers == words & tiers, len(listed & words)

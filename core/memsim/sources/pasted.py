@@ -5,6 +5,7 @@ from pathlib import Path
 
 from memsim.errors import InputError
 from memsim.scenario import Scenario
+from memsim.sources.benchmarks import read_benchmark
 from memsim.sources.commands import read_command
 from memsim.sources.files import parse_object
 from memsim.sources.logs import read_log
@@ -24,7 +25,7 @@ def read_pasted(text: str, base: Scenario) -> Reading:
     if len(text) > LONGEST_TEXT:
         raise InputError(f"the text is longer than the limit of {format_bytes(LONGEST_TEXT)}; paste only the start-up")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    for reader in (_read_scenario, read_log, read_command):
+    for reader in (read_benchmark, _read_scenario, read_log, read_command):
         if reading := reader(text, base):
             return reading
     raise InputError(f"the text is {'nothing that MemSim reads' if text.strip() else 'empty'}; give it {WHAT_IS_READ}")

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
+from memsim.models.quants import nearest_quant
 from memsim.scenario import Engine, Scenario
 from memsim.units import format_bytes
 
@@ -69,7 +70,10 @@ class Draft:
         old = self.scenario.engine
         kept = old.model_dump(include={"version", "backend"}) if isinstance(old, engine) else {}
         given = {name: value for name, value in options.items() if value is not None}
-        self.scenario = self.scenario.model_copy(update={"engine": engine.parse(kept | given)})
+        new = self.scenario.model_copy(update={"engine": engine.parse(kept | given)})
+        if new.gguf != self.scenario.gguf and (quant := nearest_quant(new.model, new.quant, new.gguf)) != new.quant:
+            new = new.changed(quant=quant, weights_gib=None)
+        self.scenario = new
 
     def finish(self, kind: str) -> Reading:
         texts = (self.notes, self.unmodelled, self.causes)

@@ -25,7 +25,10 @@ def read_command(text: str, base: Scenario) -> Reading | None:
 
 
 def draft_command(text: str, base: Scenario) -> Draft | None:
-    for_others, for_ollama = re.search(r"(?i)llama-server|llama\.cpp|vllm|LLAMA_ARG_", text), is_for_ollama(text)
+    for_others, for_ollama = (
+        re.search(r"(?i)llama-server|llama\.cpp|vllm|\bllama(?:\.exe)? serve", text),
+        is_for_ollama(text),
+    )
     if not for_others and not for_ollama:
         return None
     if len(text) > LONGEST_COMMAND:

@@ -10,7 +10,8 @@ from memsim.sources.reading import Draft
 
 VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GGML_VK_VISIBLE_DEVICES")
 _OFF = {"0", "false", "off", "no", "disabled"}
-_SECRET = re.compile(r"(?i)key(?!s)|token(?!s|izer)|-hft|secret|password")
+SECRET = re.compile(r"(?i)key|token(?!s|izer)|-hft|secret|passw|auth|bearer|credential")
+_SECRET_VALUE = re.compile(r"\b(?:hf_|sk-)\w|://\S*[@?]")  # Or an address with a login or a signature.
 
 
 @dataclass
@@ -48,6 +49,8 @@ def read_flags(arguments: Iterable[str], valued: Mapping[str, str], switches: Ma
             given.lists.setdefault(name, []).append(value)
         else:
             values = [value] * bool(equals)
+            if SECRET.search(flag) and not equals and words and not re.fullmatch(r"--?[a-z][a-z_-]*(=.*)?", words[0]):
+                values.append(words.popleft())  # A random key may start with a hyphen.
             while words and not equals and not _is_flag(words[0]):
                 values.append(words.popleft())
             given.others.append(listed(written, " ".join(values)))
@@ -56,8 +59,9 @@ def read_flags(arguments: Iterable[str], valued: Mapping[str, str], switches: Ma
 
 def listed(flag: str, value: str, joint: str = " ") -> str:
     """As the list of what is not modelled shows it. People share that list, so it holds no secrets."""
-    shown = "..." if _SECRET.search(flag) else value if len(value) <= 60 else value[:57] + "..."
-    return flag[:60] + (joint + shown if value else "")
+    secret = SECRET.search(f"{flag} {value}") or _SECRET_VALUE.search(value)
+    shown = "..." if secret else value if len(value) <= 60 else value[:57] + "..."
+    return flag[:60] + (joint + shown if value else "") if flag else shown
 
 
 def is_on(value: str) -> bool:

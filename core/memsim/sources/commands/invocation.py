@@ -1,6 +1,7 @@
 """Finds the engine's own command among scripts, wrappers and `docker run`."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -8,12 +9,16 @@ from memsim.sources.commands.words import expanded, note_assignments, statements
 
 _PROGRAMS = {
     "llama-server": "llama-server",
+    "llama": "llama-server",
     "vllm": "vllm",
     "vllm.entrypoints.openai.api_server": "vllm",
 }
+_WITH_VERB = {"vllm", "llama"}
 _IMAGES = {"llama.cpp": "llama-server", "llama-server": "llama-server", "vllm": "vllm"}
-_CONTAINER_TOOLS = {"docker", "podman", "nerdctl"}
-_CONTAINER_SWITCH = re.compile(r"-[ditPq]+|--(rm|init|privileged|detach|interactive|tty|read-only|replace)")
+_CONTAINER_TOOLS = {"docker", "podman", "nerdctl", "container"}
+_CONTAINER_SWITCH = re.compile(
+    r"-[ditPq]+|--(rm|init|privileged|detach|interactive|tty|read-only|replace|no-\S+|oom-kill-disable|quiet|publish-all|sig-proxy)"
+)
 _CONTAINER_LIMITS = {"-m", "--memory", "--cpus", "--cpuset-cpus"}
 
 
@@ -26,8 +31,8 @@ class Invocation:
     limits: list[str] = field(default_factory=list)  # Of the container.
 
 
-def find_invocations(text: str) -> list[Invocation]:
-    found, variables = [], dict[str, str]()
+def find_invocations(text: str, inherited: Mapping[str, str] | None = None) -> list[Invocation]:
+    found, variables = [], dict(inherited or {})
     for statement in statements(text):
         words = [expanded(word, variables) for word in statement]
         names = list(map(_program_name, words))
@@ -41,19 +46,20 @@ def find_invocations(text: str) -> list[Invocation]:
 
 
 def _program_name(word: str) -> str:
-    return re.split(r"[/\\]", word.removeprefix("ExecStart="))[-1].lower().removesuffix(".exe")
+    return re.split(r"[/\\]", word.removeprefix("ExecStart=")[-100:])[-1].lower().removesuffix(".exe")
 
 
 def _direct(words: list[str], variables: dict[str, str]) -> Invocation | None:
     for index, name in enumerate(map(_program_name, words)):
         arguments = words[index + 1 :]
-        if name == "vllm" and arguments[:1] != ["serve"]:
-            continue
-        if name in _PROGRAMS and (arguments or len(words) == 1):
-            return Invocation(_PROGRAMS[name], arguments[name == "vllm" :], variables)
+        if name in _WITH_VERB:
+            if arguments[:1] in (["serve"], ["server"]):
+                return Invocation(_PROGRAMS[name], arguments[1:], dict(variables))
+        elif name in _PROGRAMS and (arguments[0][:1] == "-" if arguments else all("=" in it for it in words[:index])):
+            return Invocation(_PROGRAMS[name], arguments, dict(variables))
     match words[-3:]:
         case [shell, "-c" | "-lc", script] if _program_name(shell) in ("sh", "bash"):
-            return next(iter(find_invocations(script)), None)
+            return next(iter(find_invocations(script, variables)), None)
     return None
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from memsim.engines.llamacpp.command import DEFAULT_BATCH
 from memsim.engines.llamacpp.devices import driven_gpus, usable_gpus
+from memsim.engines.llamacpp.releases import find_release
 from memsim.engines.platform import default_backend
 from memsim.scenario import LlamaServer
 from memsim.sources.commands.flags import Given, by_spelling, is_on, keep_gpus, listed, read_flags, whole_number
@@ -48,6 +49,7 @@ _SWITCHES = by_spelling(
         "!kv_offload": "-nkvo --no-kv-offload",
         "mmap": "--mmap",
         "!mmap": "--no-mmap -dio --direct-io",
+        "mmproj": "--mmproj-auto",
         "swa_full": "--swa-full",
         "!mmproj": "--no-mmproj --no-mmproj-auto",
         "cpu_moe": "-cmoe --cpu-moe",
@@ -76,9 +78,12 @@ def read_llama_server(draft: Draft, invocation: Invocation) -> None:
     ]
     given = read_flags([*inherited, *invocation.arguments], _VALUED, _SWITCHES)
     values = given.values
-    draft.unmodelled += [*given.others, *(listed(word, "") for word in given.positional)]
+    draft.unmodelled += [*given.others, *(listed("", word) for word in given.positional)]
     backend = next((backend for sign, backend in _IMAGE_BACKENDS.items() if sign in invocation.image), None)
     draft.set_engine(LlamaServer, _options(draft, given) | {"backend": backend})
+    if "load_mode" in values and "--load-mode" not in find_release(draft.scenario.engine.version).no_mmap:
+        draft.scenario = draft.scenario.with_engine(version=None)
+        draft.notes.append("Only newer releases have --load-mode, so the scenario has the newest.")
     choose_model(draft, [values.get("file", ""), values.get("repository", "")], usual_quant="repository" in values)
     if "repository" in values and draft.scenario.model.vision_params and given.switches.get("mmproj", True):
         draft.scenario = draft.scenario.with_engine(mmproj=True)  # It is downloaded with the model.
@@ -88,7 +93,7 @@ def read_llama_server(draft: Draft, invocation: Invocation) -> None:
 
 def _options(draft: Draft, given: Given) -> dict[str, Any]:
     values = given.values
-    options: dict[str, Any] = {"mmproj": "projector" in values} | given.switches
+    options: dict[str, Any] = given.switches | {"mmproj": "projector" in values and given.switches.get("mmproj", True)}
     for name in values.keys() & LlamaServer.model_fields:
         options[name] = _MEANINGS.get(name, {}).get(values[name].lower(), values[name])
     if options.pop("cpu_moe", False):

@@ -47,9 +47,9 @@ def read_ollama(draft: Draft, text: str) -> None:
     # A model's own num_ctx wins over the server's.
     own = {name: parameters.pop(name) for name in _PARAMETERS if name in parameters}
     draft.set_engine(Ollama, options_from(variables, own))
-    sources = [name.strip() for pattern in (_FROM, _RUN) for name in pattern.findall(code)[:1]]
+    sources = [name.strip() for name in (_FROM.findall(code) or _RUN.findall(code))[:1]]
     is_file = any(name.lower().endswith(".gguf") for name in sources)
-    choose_model(draft, [*_SHOWN_FROM.findall(text)[:1], *sources][:2], usual_quant=not is_file)
+    choose_model(draft, [*_SHOWN_FROM.findall(text)[:1], *sources], usual_quant=not is_file)
     keep_visible_gpus(draft, variables)
 
     known = {*VARIABLES, *VISIBLE_DEVICES, "OLLAMA_VULKAN"}  # An estimate turns Vulkan on where a GPU needs it.

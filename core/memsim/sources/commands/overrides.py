@@ -1,14 +1,17 @@
 """`--override-tensor` rules that keep experts in RAM, as the `--n-cpu-moe` that keeps as many there."""
 
+import math
 import re
+import time
 from collections.abc import Sequence
 
+from memsim.errors import InputError
 from memsim.sources.commands.flags import listed
 from memsim.sources.reading import Draft
 
 _EXPERTS = ("ffn_gate_exps", "ffn_up_exps", "ffn_down_exps")
 _OTHERS = ("attn_q", "attn_output", "ffn_gate", "ffn_up", "ffn_down", "ffn_up_shexp", "ffn_down_shexp")
-_MOST_RULES, _LONGEST_PATTERN, _MOST_REPEATS, _MOST_GROUPS = 16, 400, 4, 4
+_MOST_RULES, _LONGEST_PATTERN, _MOST_WAYS, _MOST_SECONDS = 32, 600, 100_000, 0.5
 _UNUSUAL = re.compile(r"\)[*+{]|\(\?[^:!=]|\[[^\]]*(?:\[|--|&&|~~|\|\|)|\{[\d,]{4}")
 
 
@@ -18,7 +21,11 @@ def apply_overrides(draft: Draft, rules: Sequence[str]) -> None:
     layers = draft.scenario.model.layers
     with_experts = [index for index, layer in enumerate(layers) if layer.experts]
 
+    deadline = time.thread_time() + _MOST_SECONDS
+
     def rule_for(index: int, tensor: str) -> str:
+        if time.thread_time() > deadline:
+            raise InputError("--override-tensor has patterns that take too long to match")
         return next((rule for rule, pattern in usable.items() if pattern.search(f"blk.{index}.{tensor}.weight")), "")
 
     experts = [rule_for(index, tensor) for index in with_experts for tensor in _EXPERTS]
@@ -42,8 +49,9 @@ def apply_overrides(draft: Draft, rules: Sequence[str]) -> None:
 def _pattern(rule: str) -> re.Pattern[str] | None:
     """None for one that is broken, or intricate enough to take long: a match can't be interrupted."""
     pattern = rule.rpartition("=")[0]
-    repeats = len(re.findall(r"[*+{]|(?<!\()\?", pattern))
-    plain = len(pattern) <= _LONGEST_PATTERN and repeats <= _MOST_REPEATS and pattern.count("(") <= _MOST_GROUPS
+    choices = math.prod(group.count("|") + 1 for group in re.split(r"\(", pattern))
+    ways = choices * 12 ** len(re.findall(r"[*+{]", pattern)) * 2 ** pattern.count("?")
+    plain = len(pattern) <= _LONGEST_PATTERN and ways <= _MOST_WAYS
     try:
         return re.compile(pattern) if pattern and plain and not _UNUSUAL.search(pattern) else None
     except re.error:

@@ -46,7 +46,7 @@ _UNITS = {"k": 10**3, "m": 10**6}  # Capitals are powers of two, as in a scenari
 
 def read_vllm(draft: Draft, invocation: Invocation) -> None:
     given = read_flags(invocation.arguments, _VALUED, _SWITCHES)
-    draft.unmodelled += [*given.others, *(listed(word, "") for word in given.positional[1:])]
+    draft.unmodelled += [*given.others, *(listed("", word) for word in given.positional[1:])]
     release = re.search(r":v?(0\.[0-9]{1,3}(?:\.[0-9]{1,3})?)", invocation.image)
     model = given.positional[0] if given.positional else given.values.get("model", "")
     apply_arguments(draft, {**given.values, **given.switches, "model": model, "version": release and release[1]})
@@ -77,12 +77,12 @@ def apply_arguments(draft: Draft, arguments: Mapping[str, Any]) -> None:
 
 def _choose_checkpoint(draft: Draft, arguments: Mapping[str, Any]) -> None:
     name, method, dtype = (str(arguments.get(key) or "") for key in ("model", "quantization", "dtype"))
-    # The type of activations is that of the weights only where these are not quantised.
-    model = identify(name, draft.scenario.model)
-    stored = quant_in(name) or (model and model.native_quant)
-    converted = _DTYPES.get(dtype) if stored in _DTYPES.values() else None
-    choose_model(draft, [name], quant_in(method) or converted, usual_quant=True)
-    if method and not quant_in(method) and not quant_in(name):
+    known = identify(name, draft.scenario.model)
+    stored = (known and known.quant) or quant_in(name) or (known and known.model.native_quant)
+    # These convert the weights only of a checkpoint that is not quantised already.
+    converted = quant_in(method) or _DTYPES.get(dtype) if stored in _DTYPES.values() else None
+    choose_model(draft, [name], converted if stored else quant_in(method), usual_quant=True)
+    if method and not quant_in(method) and draft.scenario.quant in _DTYPES.values():
         draft.unmodelled.append(listed("--quantization", method))
     if dtype not in ("", "auto", *_DTYPES):
         draft.unmodelled.append(listed("--dtype", dtype))

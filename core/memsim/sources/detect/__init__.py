@@ -9,7 +9,7 @@ from typing import Any
 
 from memsim.scenario import Machine
 from memsim.sources.detect import linux, macos, ram, windows
-from memsim.sources.detect.cards import gpus_of
+from memsim.sources.detect.cards import gpus_of, with_usage
 from memsim.sources.detect.findings import TIME_LIMIT_S, Findings, Probe
 from memsim.units import KIB, MIB, format_bytes
 
@@ -33,7 +33,8 @@ def detect(platform: str = sys.platform, time_limit_s: float = TIME_LIMIT_S) -> 
     answers, notes = _ask_all({"CPU": _probe_host, **_PROBES[system]}, time_limit_s)
     host, disk, modules = answers["CPU"], answers["disk"], answers.get("RAM", Findings()).modules
     nvidia = answers.get("NVIDIA driver", Findings()).cards
-    found = gpus_of([*nvidia, *(card for card in answers["GPU"].cards if not (nvidia and "NVIDIA" in card.name))])
+    others = [card for card in answers["GPU"].cards if not (nvidia and "NVIDIA" in card.name)]
+    found = gpus_of([*nvidia, *(with_usage(card, answers.get("use of VRAM", Findings()).used_mib) for card in others)])
 
     told: dict[str, tuple[object, str | None]] = {
         "ram_gib": ram.installed_gib(modules, host.usable_ram, found.carved_out) if host.usable_ram else (None, None),
@@ -75,6 +76,7 @@ _PROBES: dict[str, dict[str, Probe]] = {
     "windows": {
         "NVIDIA driver": _probe_nvidia,
         "GPU": windows.probe_cards,
+        "use of VRAM": windows.probe_usage,
         "RAM": windows.probe_modules,
         "disk": windows.probe_disk,
     },

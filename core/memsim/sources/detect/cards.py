@@ -1,6 +1,6 @@
 """From the cards that drivers report to a machine's GPUs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from memsim.engines.platform import context_bytes, default_backend
@@ -32,6 +32,10 @@ def gpus_of(cards: Sequence[Card]) -> Gpus:
         found.notes += [f"{card.name} is left out in favour of the cards." for card, it in usable if it.gpu.unified]
         usable = [(card, match) for card, match in usable if not match.gpu.unified]
 
+    # CUDA numbers its fastest card 0, and the others in the order of their slots.
+    if usable and all(match.gpu.vendor == "NVIDIA" for _, match in usable):
+        usable.insert(0, usable.pop(max(range(len(usable)), key=lambda index: usable[index][1].gpu.fp16_tflops)))
+
     backend = default_backend(Machine(gpus=tuple(match.gpu for _, match in usable)))
     for index, (card, (gpu, listed)) in enumerate(usable):
         guesses = {}
@@ -48,7 +52,13 @@ def gpus_of(cards: Sequence[Card]) -> Gpus:
     return found
 
 
-def free_to_engine(gpu: Gpu, idle_free_mib: int, backend: str) -> int:
+def with_usage(card: Card, used_mib: Mapping[int, int]) -> Card:
+    """Two cards of one name can't be told apart, so what they have free stays unknown."""
+    used = [used_mib[each] for each in set(card.ids) if each in used_mib]
+    return card._replace(free_mib=max(card.total_mib - used[0], 0)) if card.total_mib and len(used) == 1 else card
+
+
+def _free_to_engine(gpu: Gpu, idle_free_mib: int, backend: str) -> int:
     """An engine's own context comes out of what the driver calls free before the engine starts."""
     return max(min(idle_free_mib, gpu.memory_mib) - context_bytes(gpu, backend) // MIB, 0)
 
@@ -60,4 +70,4 @@ def _measured(gpu: Gpu, card: Card, backend: str) -> Gpu:
         pcie_gen=min(card.pcie_gen or gpu.pcie_gen, gpu.pcie_gen),
         pcie_lanes=min(card.pcie_lanes or gpu.pcie_lanes, gpu.pcie_lanes),
     )
-    return gpu if card.free_mib is None else replace(gpu, free_mib=free_to_engine(gpu, card.free_mib, backend))
+    return gpu if card.free_mib is None else replace(gpu, free_mib=_free_to_engine(gpu, card.free_mib, backend))

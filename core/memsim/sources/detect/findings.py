@@ -1,11 +1,12 @@
 """What a system tells about itself, before any of it is matched to the catalogue."""
 
 import subprocess
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-TIME_LIMIT_S = 8
+TIME_LIMIT_S = 10
+HARD_DISK_GB_S = 0.15
 
 
 class Card(NamedTuple):
@@ -16,6 +17,7 @@ class Card(NamedTuple):
     pcie_lanes: int | None = None
     capability: float | None = None
     integrated: bool = False  # Its `total_mib` is then RAM that the firmware set aside.
+    ids: tuple[int, ...] = ()  # Keys of `Findings.used_mib` that cards of this name have had.
 
 
 class Module(NamedTuple):
@@ -31,6 +33,7 @@ class Module(NamedTuple):
 @dataclass(frozen=True)
 class Findings:
     cards: tuple[Card, ...] = ()
+    used_mib: Mapping[int, int] = field(default_factory=dict)
     modules: tuple[Module, ...] = ()
     usable_ram: int | None = None
     cores: int | None = None
@@ -50,6 +53,3 @@ def output_of(*command: str) -> bytes:
 
 def nvme(pcie_gen: int) -> str:
     return f"nvme-gen{min(max(pcie_gen, 3), 5)}"
-
-
-HARD_DISK_GB_S = 0.15

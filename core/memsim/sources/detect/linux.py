@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
+from memsim.hardware.recognise import is_card
 from memsim.sources.detect.findings import HARD_DISK_GB_S, Card, Findings, Module, nvme
 from memsim.sources.detect.intel import vram_mib
 from memsim.units import MIB
@@ -16,7 +17,6 @@ _GPU_CLASSES = ("0x03", "0x12")  # Display controllers, and accelerators such as
 _PCI_LISTS = ("usr/share/hwdata/pci.ids", "usr/share/misc/pci.ids")
 _AMD_LISTS = ("opt/amdgpu/share/libdrm/amdgpu.ids", "usr/share/libdrm/amdgpu.ids")
 _STRIX_HALO = {"1586": "AMD Radeon 8060S"}  # Both lists are often older than this chip.
-_MOST_CARVED_OUT_MIB = 4096
 
 
 def probe_cards() -> Findings:
@@ -67,7 +67,7 @@ def _card(device: Path) -> Card:
     elif vendor == _INTEL and (node := next(device.glob("drm/renderD*"), None)):
         total, free = vram_mib(ROOT / "dev/dri" / node.name, driver=(device / "driver").resolve().name)
     # amdgpu names the maker of a card's memory chips, and an APU has none. Intel's own GPU has a fixed address.
-    apu = total is not None and total <= _MOST_CARVED_OUT_MIB and not (device / "mem_info_vram_vendor").exists()
+    apu = total is not None and _text(device / "mem_info_vram_vendor") in ("", "unknown") and not is_card(name)
     integrated = apu if vendor == _AMD else device.name.endswith(":00:02.0") and vendor == _INTEL
     return Card(name, total, free, *_slot(device), integrated=integrated or _id(device, "device") in _STRIX_HALO)
 

@@ -37,7 +37,7 @@ def channels(modules: Sequence[Module]) -> tuple[int, str | None]:
     if all(module.kind.startswith("LP") for module in modules):
         bits = sum(module.bits for module in modules)
         return min(max(bits // _CHANNEL_BITS, 1), _DESKTOP_CHANNELS), "firmware often misstates soldered RAM's width"
-    named = [_CHANNEL.match(module.place) for module in modules]
+    named = [_CHANNEL.match(re.sub(r"(?i)bank \d+", "", module.place)) for module in modules]  # A bank is a slot.
     if len(modules) == 1 or all(named):
         return min(max(len({match[0] if match[1] else match[2] for match in named if match}), 1), 48), None
     count = _DESKTOP_CHANNELS if len(modules) <= _DESKTOP_SLOTS else min(len(modules), 48)

@@ -1,7 +1,9 @@
 """Windows: the registry and CIM, through PowerShell. WMI's AdapterRAM stops at 4 GiB, so it is not used."""
 
 import json
+import os
 import re
+from pathlib import Path
 from typing import Any
 
 from memsim.hardware.recognise import is_card
@@ -10,12 +12,18 @@ from memsim.units import MIB
 
 # CIM lists the adapters that are present; the registry also remembers those long removed.
 _CARDS = r"""
+$seen = Get-ChildItem 'HKLM:\SOFTWARE\Microsoft\DirectX' | Get-ItemProperty
 Get-CimInstance Win32_VideoController | ForEach-Object {
   $set = 'HKLM:\SYSTEM\CurrentControlSet'
   $driver = (Get-ItemProperty -LiteralPath ($set + '\Enum\' + $_.PNPDeviceID)).Driver
   $key = Get-ItemProperty -LiteralPath ($set + '\Control\Class\' + $driver)
-  @{Name = $_.Name; PNPDeviceID = $_.PNPDeviceID; Size = $key.'HardwareInformation.qwMemorySize'}
+  @{Name = $_.Name; PNPDeviceID = $_.PNPDeviceID; Size = $key.'HardwareInformation.qwMemorySize'
+    Luids = @($seen | Where-Object Description -eq $_.Name | ForEach-Object AdapterLuid)}
 }"""
+# What Task Manager shows. It names an adapter by the id that DirectX gave it at this boot.
+_USAGE = """
+Get-CimInstance Win32_PerfRawData_GPUPerformanceCounters_GPUAdapterMemory -OperationTimeoutSec 3 |
+  Select-Object Name, DedicatedUsage"""
 _MODULES = """
 Get-CimInstance Win32_PhysicalMemory |
   Select-Object Capacity, SMBIOSMemoryType, ConfiguredClockSpeed, Speed, DataWidth, BankLabel, DeviceLocator"""
@@ -30,8 +38,17 @@ _GPU_VENDOR = re.compile(r"PCI\\VEN_(10DE|1002|8086)", re.IGNORECASE)
 
 def probe_cards() -> Findings:
     adapters = [each for each in _rows(_CARDS) if _GPU_VENDOR.match(each["PNPDeviceID"] or "")]
-    cards = (Card(each["Name"], _mib(each["Size"]), integrated=not is_card(each["Name"])) for each in adapters)
+    cards = (
+        Card(each["Name"], _mib(each["Size"]), integrated=not is_card(each["Name"]), ids=tuple(each["Luids"]))
+        for each in adapters
+    )
     return Findings(cards=tuple(cards))
+
+
+def probe_usage() -> Findings:
+    """Apart from the cards, because performance counters can be slow or broken."""
+    rows = ((re.match(r"luid_0x(\w{8})_0x(\w{8})", row["Name"]), row["DedicatedUsage"]) for row in _rows(_USAGE))
+    return Findings(used_mib={int(luid[1] + luid[2], 16): used // MIB for luid, used in rows if luid})
 
 
 def probe_modules() -> Findings:
@@ -65,7 +82,8 @@ def _mib(size: int | list[int] | None) -> int | None:
 
 
 def _rows(query: str) -> Any:
-    script = f"$ErrorActionPreference = 'SilentlyContinue'; ConvertTo-Json @({query})"
+    script = f"$ErrorActionPreference = 'SilentlyContinue'; ConvertTo-Json -Depth 3 @({query})"
+    shell = Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32/WindowsPowerShell/v1.0/powershell.exe")
     # The console's code page is unknown, and all that matters is in ASCII.
-    reply = output_of("powershell", "-NoProfile", "-NonInteractive", "-Command", script).decode("ascii", "ignore")
+    reply = output_of(str(shell), "-NoProfile", "-NonInteractive", "-Command", script).decode("ascii", "ignore")
     return json.loads(reply.strip() or "[]")

@@ -29,7 +29,7 @@ def adopt_gpus(draft: Draft, logged: Sequence[LoggedGpu]) -> dict[str, int]:
     machine, logged = draft.scenario.machine, logged[:_MOST_GPUS]
     own, gpus = list(machine.gpus), {}
     for each in logged:
-        if gpu := _take(own, each) or _recognised(each):
+        if gpu := _take(own, each) or _recognised(each, draft.notes):
             gpus[each.label] = gpu
     if len(gpus) > 1:  # A chip that shares the RAM can't stand beside cards.
         gpus = {label: gpu for label, gpu in gpus.items() if not gpu.unified} or dict([next(iter(gpus.items()))])
@@ -87,12 +87,13 @@ def _take(own: list[Gpu], logged: LoggedGpu) -> Gpu | None:
     return own.pop(index)
 
 
-def _recognised(logged: LoggedGpu) -> Gpu | None:
+def _recognised(logged: LoggedGpu, notes: list[str]) -> Gpu | None:
     match = recognise(logged.name, _mib(logged.total))
     if not logged.total and (not match or (not match.gpu.unified and (logged.free or 0) > match.gpu.memory_mib * MIB)):
         match = recognise(logged.name, _mib(logged.free))  # The larger board of that name, or the least that it has.
     if not match or not (match.listed or match.gpu.unified or is_card(logged.name)):
         return None
+    notes += [f"The speed of the {match.gpu.name} is taken to be that of {match.gpu.id}."] * (not match.listed)
     return match.gpu
 
 

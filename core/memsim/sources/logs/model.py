@@ -26,7 +26,7 @@ class LoggedModel(NamedTuple):
 def adopt_model(draft: Draft, logged: LoggedModel) -> None:
     quant, current = _quant(logged), draft.scenario.model
     names = [name for name in logged.names if name and name != "n/a" and "sha256" not in name]
-    if fitting := [name for name in names if (model := identify(name, current)) and _has_shape(model, logged)]:
+    if fitting := [name for name in names if (known := identify(name, current)) and _has_shape(known.model, logged)]:
         choose_model(draft, fitting, quant, usual_quant=":" in fitting[0])
     elif twin := _twin(current, logged, quant):
         choose_model(draft, [twin.id], quant)

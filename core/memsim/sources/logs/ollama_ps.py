@@ -10,6 +10,7 @@ from memsim.engines.ollama.request import read_request
 from memsim.engines.ollama.runners import launch_runner
 from memsim.errors import InputError
 from memsim.scenario import Ollama, Scenario
+from memsim.scenario.options import OLLAMA_CACHE_TYPES
 from memsim.sources.logs.lines import NUMBER
 from memsim.sources.naming import choose_model
 from memsim.sources.reading import Draft, Figure
@@ -87,11 +88,11 @@ def _causes(draft: Draft, row: Row, others: list[Row]) -> Iterator[str]:
 
 
 def _unseen_settings(row: Row) -> Iterator[tuple[str, dict[str, object]]]:
+    for tokens in () if row.num_ctx else (2**power for power in range(11, 19)):
+        yield f"num_ctx {tokens}", {"num_ctx": tokens}
     for release in RELEASES:
         yield f"release {release}", {"version": release}
     for count in (1, 2, 3, 4, 8):
         yield f"OLLAMA_NUM_PARALLEL={count}", {"num_parallel": count}
-    for kind in ("f16", "q8_0", "q4_0"):
+    for kind in OLLAMA_CACHE_TYPES:
         yield f"OLLAMA_KV_CACHE_TYPE={kind}", {"kv_cache_type": kind, "flash_attention": True}
-    for tokens in () if row.num_ctx else (2**power for power in range(11, 19)):
-        yield f"num_ctx {tokens}", {"num_ctx": tokens}
