@@ -2,6 +2,8 @@
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
+from memsim.scenario import Machine
+from memsim.scenario.calibration import CPU
 from memsim_qt.controls.gpus import FIGURES
 from memsim_qt.controls.section import column_in
 from memsim_qt.controls.shared import MACHINE
@@ -19,8 +21,11 @@ def explained_guesses(tabs: Tabs) -> list[tuple[str, str]]:
     return [(labels.get(path, path), why) for path, why in tabs.guesses.items()]
 
 
-def is_calibrated(document: Document) -> bool:
-    return getattr(document.scenario.machine, "calibration", None) is not None
+def calibrated_devices(machine: Machine) -> str:
+    """A correction stays with its device, so it may be for a GPU that has since been replaced."""
+    names = {CPU: "CPU"} | {gpu.id: gpu.name for gpu in machine.gpus}
+    corrected = dict.fromkeys(names[each.device] for each in machine.calibration or () if each.device in names)
+    return ", ".join(corrected) or "another GPU only"
 
 
 def remove_calibration(document: Document) -> None:
@@ -32,7 +37,8 @@ class MachineStatus(QWidget):
         super().__init__()
         self._document = document
         self.guessed = Label(pixels=11, tone="caution", wrap=True)
-        self.calibrated = Label("Calibrated with your benchmark", 11, tone="second")
+        self.calibrated = Label(pixels=11, tone="second", wrap=True)
+        self.calibrated.setToolTip(tooltip("Your benchmark corrects these devices' speeds, on the backend that ran it"))
         self._confirm, self._remove = Link("Confirm"), Link("Remove")
         self._confirm.setAccessibleName("Confirm the guessed values")
         self._confirm.clicked.connect(lambda: document.select_machine(document.scenario.machine))
@@ -45,7 +51,11 @@ class MachineStatus(QWidget):
             row.addWidget(link)
 
     def display(self) -> None:
-        guesses, calibrated = explained_guesses(self._document.tabs), is_calibrated(self._document)
+        machine = self._document.scenario.machine
+        guesses, calibrated = explained_guesses(self._document.tabs), machine.calibration is not None
+        if self.isHidden() and not (guesses or calibrated):
+            return
+        self.calibrated.setText(f"Calibrated: {calibrated_devices(machine)}")
         self.guessed.setText(f"Guessed: {', '.join(name for name, _ in guesses)}")
         self.guessed.setToolTip(tooltip("\n".join(f"{name}: {why}" for name, why in guesses)))
         for widget in (self.guessed, self._confirm):

@@ -1,5 +1,6 @@
 """A titled group of controls in the side panel."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -106,7 +107,7 @@ class SettingsSection(Section):
             choice = Choice(control.label, partial(self._options, control), control.typed)
             choice.setObjectName(control.field)
             choice.setToolTip(tooltip(control.description(type(self._settings))))
-            choice.chosen.connect(partial(self.attempt, self.document.edit, self._part, control.field))
+            choice.chosen.connect(partial(self.attempt, self._set, control))
             choice.typed.connect(partial(self._enter, control))
             self._choices.append((control, choice))
             if control.beside:
@@ -121,7 +122,13 @@ class SettingsSection(Section):
     def _enter(self, control: Control, text: str) -> None:
         value = without_unit(text)
         unset = value.lower() == control.unset
-        self.attempt(self.document.edit, self._part, control.field, None if unset else value)
+        self.attempt(self._set, control, None if unset else value)
+
+    def _set(self, control: Control, value: object) -> None:
+        try:
+            self.document.edit(self._part, control.field, value)
+        except InputError as error:  # It names the field as a file does.
+            raise InputError(re.sub(rf"^{control.field}[\w.]*:", f"{control.label}:", str(error))) from None
 
     def unfold_for_good(self) -> None:
         self._fold.setChecked(True)

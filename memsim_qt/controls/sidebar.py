@@ -65,15 +65,15 @@ class Sidebar(QScrollArea):
 
 
 def order_focus(layout: QLayout) -> None:
-    for earlier, later in pairwise(_focusable(layout)):
+    for earlier, later in pairwise(focusable(layout)):
         QWidget.setTabOrder(earlier, later)
 
 
-def _focusable(layout: QLayout) -> Iterator[QWidget]:
+def focusable(layout: QLayout) -> Iterator[QWidget]:
     for index in range(layout.count()):
         item = layout.itemAt(index)
         widget = item.widget() if item else None
         if widget and widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
             yield widget
         elif item and (inner := widget.layout() if widget else item.layout()):
-            yield from _focusable(inner)
+            yield from focusable(inner)

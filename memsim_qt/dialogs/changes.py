@@ -3,6 +3,7 @@
 from memsim.estimate import Estimate
 from memsim_qt.controls.engines import ENGINE_CONTROLS, ENGINE_TITLES
 from memsim_qt.controls.gpus import FIGURES, describe_gpus, overrides
+from memsim_qt.controls.machine_status import calibrated_devices
 from memsim_qt.controls.shared import MACHINE, WORKLOAD
 
 
@@ -10,7 +11,7 @@ def changes(before: Estimate, after: Estimate) -> list[tuple[str, str, str]]:
     """Each setting's name, what it was and what it is. Another engine's options have no earlier value."""
     old, new = _settings(before), _settings(after)
     return [
-        (key[1], old[key][1] if key in old else "", shown)
+        (key[1], old[key][1] if key in old else "–", shown)
         for key, (value, shown, is_default) in new.items()
         if (value != old[key][0] if key in old else not is_default)
     ]
@@ -20,7 +21,7 @@ def _settings(now: Estimate) -> dict[tuple[str, str], tuple[object, str, bool]]:
     """By part and label: the value, how it is shown, and whether it is the default."""
     scenario, engine = now.scenario, now.scenario.engine.name
     gpus = describe_gpus(scenario.machine)
-    calibrated = getattr(scenario.machine, "calibration", None)
+    calibrated = scenario.machine.calibration
     settings: dict[tuple[str, str], tuple[object, str, bool]] = {
         ("", "Engine"): (engine, ENGINE_TITLES[engine], False),
         ("", "Model"): (scenario.model, scenario.model.name, False),
@@ -31,7 +32,7 @@ def _settings(now: Estimate) -> dict[tuple[str, str], tuple[object, str, bool]]:
             False,
         ),
         ("", "GPUs"): (gpus, gpus, False),
-        ("", "Calibration"): (calibrated, "from your benchmark" if calibrated else "none", False),
+        ("", "Calibration"): (calibrated, calibrated_devices(scenario.machine) if calibrated else "none", False),
     }
     for index, gpu in enumerate(scenario.machine.gpus):
         for field in ("memory_mib", "free_mib"):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from memsim.errors import InputError
-from memsim_qt.controls.sidebar import order_focus
+from memsim_qt.controls.sidebar import focusable, order_focus
 from memsim_qt.widgets import Label
 
 LEAP = 100  # A dialog that grows by more pixels than this stays centred, and so on the screen.
@@ -48,7 +48,7 @@ class Dialog(QDialog):
         self._column.addWidget(self.about)
         self._column.addLayout(self.body, 1)
         self._column.addWidget(self.error)
-        self._column.addSpacing(2)
+        self._column.addSpacing(6)
         self._column.addLayout(self._buttons)
         self.about.setVisible(bool(about))
         self.error.hide()
@@ -57,7 +57,7 @@ class Dialog(QDialog):
         self, text: str, act: Act | None = None, default: bool = False, aside: bool = False, closes: bool = True
     ) -> QPushButton:
         """Without `act` it only closes the dialog. An `InputError` from `act` is shown, and the dialog stays."""
-        button = QPushButton(text, autoDefault=False)
+        button = QPushButton(text)
         self._buttons.insertWidget(0 if aside else -1, button)
         button.setDefault(default)
         button.clicked.connect(partial(self._press, act, closes))
@@ -93,9 +93,16 @@ class Dialog(QDialog):
         if self.isVisible() and growth > LEAP:
             self.move(self.x(), max(self.screen().availableGeometry().top(), self.y() - growth // 2))
 
+    def _first_focus(self) -> QWidget:
+        """Never a button that discards something, which a stray space would press."""
+        buttons = [each for each in self.findChildren(QPushButton) if each.isDefault() and each.isEnabled()]
+        first = next((each for each in focusable(self._column) if each.isVisibleTo(self) and each.isEnabled()), self)
+        return self.focusWidget() or (buttons[0] if buttons and isinstance(first, QPushButton) else first)
+
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():
             order_focus(self._column)
+            self._first_focus().setFocus()
             self.resize(self.minimumWidth(), self.height())
             self.fit()
         super().showEvent(event)

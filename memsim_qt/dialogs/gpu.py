@@ -1,6 +1,7 @@
 """A custom GPU: one from the catalogue, with some of its figures replaced."""
 
 import re
+from itertools import accumulate
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -67,7 +68,11 @@ class GpuDialog(Dialog):
         self.fields["memory_mib"].setFocus()
 
     def _kinds(self) -> list[Option]:
-        return [Option(f"{at + 1}: {count} × {gpu.name}", at) for at, (gpu, count) in enumerate(self._groups)]
+        firsts = accumulate((count for _, count in self._groups), initial=0)
+        return [
+            Option(f"GPU {first}{f'–{first + count - 1}' * (count > 1)}: {gpu.name}", index)
+            for index, (first, (gpu, count)) in enumerate(zip(firsts, self._groups, strict=False))
+        ]
 
     def _display(self, gpu: Gpu) -> None:
         self._own = overrides(gpu)

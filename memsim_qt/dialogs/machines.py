@@ -75,5 +75,5 @@ def _loaded(name: str) -> Machine | None:
 
 def _summary(name: str) -> str:
     if machine := _loaded(name):
-        return describe_machine(machine) + ", calibrated" * bool(getattr(machine, "calibration", None))
+        return describe_machine(machine) + ", calibrated" * bool(machine.calibration)
     return "can't be read"

@@ -1,11 +1,21 @@
 """The manual's pages, and a view that typesets them."""
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QColor, QImage, QTextCursor, QTextDocument, QTextFormat, QTextLength, QTextTable
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+    QTextFrameFormat,
+    QTextLength,
+    QTextTable,
+)
 from PySide6.QtWidgets import QTextBrowser
 
 from memsim_data import FOLDER
@@ -95,10 +105,16 @@ class ManualView(QTextBrowser):
 def _rule(table: QTextTable) -> None:
     style = table.format()
     style.setBorderCollapse(True)
-    style.setBorder(1)
-    style.setBorderBrush(QColor(current_theme().border))
+    style.setBorder(0)
     style.setCellPadding(5)
     style.setTopMargin(4)
     style.setBottomMargin(10)
     style.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
     table.setFormat(style)
+    for row, column in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(row, column)
+        line = cell.format().toTableCellFormat()
+        line.setBottomBorder(1)
+        line.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        line.setBottomBorderBrush(QColor(current_theme().border))
+        cell.setFormat(line)

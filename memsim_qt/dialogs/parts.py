@@ -12,6 +12,7 @@ from memsim_qt.widgets import RIGHT, tooltip
 def busy_bar(name: str) -> QProgressBar:
     bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
     bar.setAccessibleName(name)
+    bar.setFixedHeight(7)
     return bar
 
 
@@ -37,6 +38,7 @@ class Rows(QTreeWidget):
     def __init__(self, name: str, headings: Sequence[str], figures: Sequence[int] = (), stretch: int = 0) -> None:
         super().__init__()
         self._figures = figures
+        self.ensurePolished()  # Rows keep the height that they have when they are added.
         self.setAccessibleName(name)
         self.setHeaderLabels(headings)
         self._align(self.headerItem())

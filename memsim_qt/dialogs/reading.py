@@ -69,7 +69,7 @@ class ReadingDialog(Dialog):
     ) -> QGridLayout:
         grid = QGridLayout()
         grid.setHorizontalSpacing(14)
-        grid.setVerticalSpacing(3)
+        grid.setVerticalSpacing(5)
         for row, cells in enumerate([headings, *rows]):
             for column, cell in enumerate(cells):
                 tone = (tones[column] if tones else "") if row else "muted" * bool(column)
@@ -77,7 +77,7 @@ class ReadingDialog(Dialog):
                 if figures and column:
                     label.setAlignment(RIGHT | Qt.AlignmentFlag.AlignVCenter)
                 grid.addWidget(label, row, column)
-                grid.setColumnStretch(column, 2 if figures and not column else 1)
+                grid.setColumnStretch(column, 2 if figures and column else 4 if figures else 3)
         self._gap()
         self._sections.addLayout(grid)
         return grid

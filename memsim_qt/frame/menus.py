@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from memsim_qt.controls.engines import ENGINE_TITLES
-from memsim_qt.controls.machine_status import is_calibrated, remove_calibration
+from memsim_qt.controls.machine_status import remove_calibration
 from memsim_qt.frame.examples import examples
 from memsim_qt.frame.files import describe
 from memsim_qt.theme import Appearance
@@ -40,7 +40,7 @@ class Menus:
         document = self._window.document
         self._undo.setEnabled(document.can_undo)
         self._redo.setEnabled(document.can_redo)
-        self._uncalibrate.setEnabled(is_calibrated(document))
+        self._uncalibrate.setEnabled(document.scenario.machine.calibration is not None)
         self._engines[document.scenario.engine.name].setChecked(True)
 
     def _fill_file(self, menu: QMenu, sources: QMenu) -> None:

@@ -21,7 +21,11 @@ from memsim.sources.reading import Reading
 from memsim.sources.scenario_file import read_scenario
 from memsim.units import format_params
 
-_MODEL_FILE = re.compile(r"\.gguf\b|\.safetensors\b|config\.json$", re.IGNORECASE)
+WHAT_IS_OPENED = "scenarios, GGUF files, config.json, and text with a command, a log or a benchmark"
+_MODEL_FILE = re.compile(
+    r"(\.gguf(\.(part|crdownload|incomplete))?|\.safetensors(\.index\.json)?|hf_quant_config\.json|^config\.json)$",
+    re.IGNORECASE,
+)
 _CONFIG_KEYS = {"model_type", "architectures", "text_config", "hidden_size"}
 
 
@@ -41,15 +45,21 @@ Found = Scenario | Imported | Installed | Reading | Listed | Remote | Path
 
 
 def recognise_file(path: Path, base: Scenario) -> Scenario | Imported | Reading:
+    # A folder; or nothing that can be read to its end, which that reader refuses.
+    if not os.path.isfile(path):  # noqa: PTH113
+        return read_path(path)
     if path.suffix.lower() == ".memsim":
         return read_scenario(path)
-    if os.path.isdir(path) or _MODEL_FILE.search(path.name) or _starts_as_gguf(path):  # noqa: PTH112
+    if _MODEL_FILE.search(path.name) or _starts_as_gguf(path):
         return read_path(path)
-    text = read_json_text(path)
+    try:
+        text = read_json_text(path)
+    except InputError as error:
+        raise InputError(f"{error}; MemSim opens {WHAT_IS_OPENED}") from None
     keys = _json_object(text).keys()
     if keys & _CONFIG_KEYS:
         return read_path(path)
-    if keys & Scenario.model_fields.keys() - {"model"} or keys == {"model"} or keys == {"format", "model"}:
+    if keys & {"quant", "machine", "engine", "workload"} or (keys and keys <= {"format", "model"}):
         return read_scenario(path)
     try:
         return read_pasted(text, base)

@@ -5,10 +5,13 @@ import os
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import pytest
-from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QPushButton
 
 from memsim.scenario import Scenario
+from memsim_qt.app import open_window
 from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.search import SearchPopup
 from memsim_qt.document import Document
@@ -94,6 +97,62 @@ class User:
         self.qtbot.keyClicks(popup.query, query)
         self.qtbot.keyClick(popup.query, Qt.Key.Key_Return)
 
+    def press(self, keys):
+        """A shortcut, with the focus where it is."""
+        self.window.activateWindow()
+        self.qtbot.waitUntil(self.window.isActiveWindow)
+        QTest.keySequence(self.window.focusWidget() or self.window, keys)
+
+    def menu(self, *titles):
+        """Works down the menu bar by the start of each title."""
+        menu = self.window.menuBar()
+        for title in titles:
+            (action,) = [each for each in menu.actions() if each.text().replace("&", "").startswith(title)]
+            assert action.isEnabled()
+            if menu := action.menu():
+                menu.aboutToShow.emit()
+        action.trigger()
+
+    def dialogs(self):
+        QApplication.processEvents()
+        return [each for each in self.window.findChildren(QDialog) if each.isVisible()]
+
+    @property
+    def dialog(self):
+        """The one that was opened last."""
+        return self.dialogs()[-1]
+
+    def dialog_text(self):
+        return "\n".join(label.text() for label in self.dialog.findChildren(QLabel) if label.isVisible())
+
+    def push(self, text):
+        buttons = self.dialog.findChildren(QPushButton)
+        (button,) = [each for each in buttons if each.isVisible() and each.text() == text]
+        assert button.isEnabled()
+        self.qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def fill(self, name, text):
+        (field,) = [each for each in self.dialog.findChildren(QLineEdit) if each.accessibleName() == name]
+        field.clear()
+        self.qtbot.keyClicks(field, text)
+
+    def choose_file(self, path):
+        (dialog,) = [each for each in self.dialogs() if isinstance(each, QFileDialog)]
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+
+    def paste(self, text):
+        QApplication.clipboard().setText(text)
+        self.press("Ctrl+V")
+
+    def drop(self, *paths):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(path) for path in paths])
+        how = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+        for event in (QDragEnterEvent(QPointF(600, 300), *how), QDropEvent(QPointF(600, 300), *how)):
+            QApplication.sendEvent(self.window, event)
+            assert event.isAccepted()
+
     def plot(self):
         """The curve, once it is up to date."""
         plots = self.page.plots
@@ -131,7 +190,7 @@ def start(qtbot):
     """Opens a window on the starting scenario, with any of its keys replaced."""
     windows = []
 
-    def open_window(**changes):
+    def start_window(**changes):
         window = Window(Document(Scenario.parse(START | changes)))
         qtbot.addWidget(window)
         windows.append(window)  # pytest-qt holds it only weakly.
@@ -140,7 +199,22 @@ def start(qtbot):
             window.show()
         return User(qtbot, window)
 
-    return open_window
+    return start_window
+
+
+@pytest.fixture
+def launch(qtbot):
+    """Starts as the app does, with what the last start left."""
+    windows = []
+
+    def launch_window(file=None):
+        windows.append(window := open_window(file))
+        qtbot.addWidget(window)
+        window.resize(1366, 680)
+        QApplication.processEvents()
+        return User(qtbot, window)
+
+    return launch_window
 
 
 @pytest.fixture

@@ -1,23 +1,20 @@
-import json
-import random
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication, QWidget
 
-from memsim.estimate import estimate
-from memsim.scenario import Scenario
-from memsim_qt.app import FIRST_SCENARIO, open_window
+from memsim_qt.app import main
 from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.engines import ENGINE_TITLES
-from memsim_qt.dialogs.dialog import Message
+from memsim_qt.frame.errors import ErrorReporter
 from memsim_qt.theme import DARK, LIGHT
 from memsim_qt.views.bars import COMPUTE, CONTEXT, EXPERTS, OVERHEAD, WEIGHTS
 from memsim_qt.views.summary import PILL_COLOURS
-from memsim_qt.widgets import Link, Painted
+from memsim_qt.widgets import Painted
 
 FIRST_FRAME = """
 import sys
@@ -26,31 +23,33 @@ from memsim_qt import app
 from memsim_qt.views.stack import Stack
 
 def report(*_):
-    print("pyqtgraph" in sys.modules)
+    late = ("pyqtgraph", "huggingface_hub", "memsim_qt.dialogs", "memsim.sources.models", "memsim.sources.detect")
+    print(any(name in sys.modules for name in late))
     QApplication.exit(0)
 
 Stack.draw = report
 sys.exit(app.main([]))
 """
 
+FILE_EVENT = """
+import sys
+from PySide6.QtGui import QFileOpenEvent
+from memsim_qt import app
 
-def test_the_first_frame_comes_before_pyqtgraph():
+def send(self):
+    self.sendEvent(self, QFileOpenEvent(sys.argv[1]))
+    (window,) = [each for each in self.topLevelWidgets() if isinstance(each, app.Window)]
+    print(window.document.tabs.origin.path.name)
+    return 0
+
+app.Application.exec = send
+sys.exit(app.main([]))
+"""
+
+
+def test_the_first_frame_comes_before_plots_dialogs_and_readers():
     run = subprocess.run([sys.executable, "-c", FIRST_FRAME], capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stdout.split()[0], run.stderr) == (0, "False", "")
-
-
-def test_a_file_opens_on_its_engines_tab(qtbot, tmp_path):
-    scenario = FIRST_SCENARIO | {"engine": "ollama"}
-    (file := tmp_path / "mine.json").write_text(json.dumps(scenario))
-    qtbot.addWidget(window := open_window(file))
-    qtbot.waitUntil(lambda: window.document.scenario == Scenario.parse(scenario))
-    assert window.tabs.tabText(window.tabs.currentIndex()) == "Ollama"
-
-
-def test_a_bad_file_is_reported_in_the_window(qtbot, tmp_path):
-    qtbot.addWidget(window := open_window(tmp_path / "missing.json"))
-    qtbot.waitUntil(lambda: window.findChild(Message) is not None)
-    assert "missing.json" in window.findChild(Message).text.text()
 
 
 @pytest.mark.parametrize("tab", ENGINE_TITLES.values())
@@ -84,23 +83,61 @@ def test_text_has_enough_contrast():
     pairs += [(kind.ink, kind.colour) for kind in (WEIGHTS, EXPERTS, CONTEXT, COMPUTE, OVERHEAD)]
     for theme in (LIGHT, DARK):
         inks = (theme.text, theme.muted, theme.accent, theme.second, theme.caution, theme.danger, *theme.gpu_layers)
-        pairs += [(ink, theme.card) for ink in inks] + [(theme.muted, theme.track), (theme.on_accent, theme.accent)]
+        pairs += [(ink, ground) for ink in inks for ground in (theme.card, theme.window, theme.field)]
+        pairs += [(theme.text, theme.track), (theme.muted, theme.track), (theme.on_accent, theme.accent)]
     assert [pair for pair in pairs if contrast(*pair) < 4.5] == []
 
 
-def test_random_use_always_agrees_with_estimate(user):
-    rng = random.Random(7)
-    for _ in range(120):
-        if rng.random() < 0.1:
-            user.tab(rng.choice(list(ENGINE_TITLES.values())))
-        elif rng.random() < 0.2:
-            rng.choice(
-                [link for link in user.window.findChildren(Link) if link.isVisible() and link.isCheckable()]
-            ).click()
-        else:
-            choice = rng.choice([each for each in user.window.findChildren(Choice) if each.isVisible()])
-            choice.chosen.emit(rng.choice(choice.options()).value)
-        QApplication.processEvents()
-        assert user.errors() == []
-        assert user.estimate == estimate(user.scenario)
-        assert user.page.summary.pill.verdict is user.estimate.placement.verdict
+def test_the_first_start_fits_a_small_screen_with_its_offer(launch):
+    user = launch()
+    assert user.window.notice.isVisible()
+    assert user.window.sidebar.verticalScrollBar().maximum() == 0
+
+
+def test_tab_goes_down_the_side_panel_and_then_to_the_answer(user):
+    user.tab("vLLM")
+    user.click("Advanced Machine settings")
+    user.press("Shift")
+    user.control("model").setFocus()
+    stops = []
+    while (widget := user.window.focusWidget()) is not user.window.tabs.tabBar():
+        assert user.window.sidebar.isAncestorOf(widget)
+        assert widget.accessibleName() or widget.text()
+        stops.append(widget)
+        user.qtbot.keyClick(widget, Qt.Key.Key_Tab)
+    choices = [each for each in stops if isinstance(each, Choice)]
+    assert set(choices) == {each for each in user.window.sidebar.findChildren(Choice) if each.isVisible()}
+    places = [each.mapTo(user.window, QPoint()).toTuple()[::-1] for each in choices]
+    assert places == sorted(places)
+
+
+def test_an_unexpected_error_is_shown_and_logged_once_and_loses_nothing(launch, monkeypatch, memsim_home, capsys):
+    user = launch()
+    user.type("prompt_tokens", "3K")
+    before = user.scenario
+    with monkeypatch.context() as broken:
+        broken.setattr(sys, "excepthook", ErrorReporter(user.window))
+        broken.setattr("memsim_qt.document.estimate", lambda scenario: 1 / 0)
+        for _ in range(3):
+            user.type("prompt_tokens", "5K")
+    assert len(user.dialogs()) == 1
+    user.push("Copy details")
+    details = QApplication.clipboard().text()
+    assert "ZeroDivisionError" in details
+    assert '"prompt_tokens": 3072' in details
+    assert (memsim_home / "errors.log").read_text(encoding="utf-8") == details + "\n"
+    user.push("Go on")
+    assert user.scenario == before == launch().scenario
+
+
+def test_the_self_test_leaves_the_users_data_alone(monkeypatch, memsim_home):
+    reports = []
+    monkeypatch.setattr("memsim_qt.selftest.run", lambda report: reports.append(report) or 3)
+    assert (main(["--self-test"]), main(["--self-test", "report.txt"])) == (3, 3)
+    assert (reports, list(memsim_home.iterdir())) == ([None, Path("report.txt")], [])
+
+
+def test_macos_opens_a_file_by_an_event(tmp_path):
+    (file := tmp_path / "mine.memsim").write_text('{"model": "Qwen3-8B"}')
+    run = subprocess.run([sys.executable, "-c", FILE_EVENT, file], capture_output=True, text=True, timeout=60)
+    assert (run.returncode, run.stdout.strip()) == (0, "mine.memsim"), run.stderr

@@ -1,0 +1,1 @@
+from tests.sources.models.fixtures import hub, store  # noqa: F401

@@ -1,0 +1,113 @@
+import re
+
+import pytest
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication
+
+from memsim import __version__
+from memsim.engines.placement import Verdict
+from memsim.estimate import estimate
+from memsim.scenario import Scenario
+from memsim_qt.dialogs.manual import manual_folder, manual_pages
+from memsim_qt.frame.examples import examples
+from memsim_qt.theme import DARK, LIGHT, current_theme
+
+
+def test_undo_and_redo_work_from_the_box_that_was_typed_in(user):
+    first = user.scenario
+    user.control("ctx_size").setFocus()
+    user.type("ctx_size", "48K")
+    user.press("Ctrl+Z")
+    assert (user.scenario, user.control("ctx_size").currentText()) == (first, "8K tokens")
+    for keys in ("Ctrl+Shift+Z", "Ctrl+Z", "Ctrl+Y"):
+        user.press(keys)
+    assert user.scenario.engine.ctx_size == 48 * 1024
+
+
+def test_a_scenario_for_another_engine_is_one_step(user):
+    first = user.scenario
+    user.window.document.replace(first.changed(engine={"name": "vllm"}, quant="FP8"))
+    assert user.window.tabs.tabText(user.window.tabs.currentIndex()) == "vLLM"
+    user.menu("Edit", "Undo")
+    assert (user.scenario, user.window.document.can_undo) == (first, False)
+    assert user.window.tabs.tabText(user.window.tabs.currentIndex()) == "llama-server"
+
+
+def test_a_drag_is_one_step_and_a_new_edit_ends_redo(user):
+    first = user.scenario
+    user.drag_marker(16384, 32768, 65536)
+    assert user.scenario != first
+    user.menu("Edit", "Undo")
+    assert user.scenario == first
+    user.type("parallel", "2")
+    assert not user.window.document.can_redo
+
+
+def test_no_two_actions_share_a_shortcut_or_a_menus_letter(user):
+    keys = [each.toString() for action in user.window.findChildren(QAction) for each in action.shortcuts()]
+    assert len(keys) == len(set(keys)) > 15
+    bar = user.window.menuBar()
+    for menu in (bar, *(action.menu() for action in bar.actions())):
+        letters = re.findall(r"&(\w)", " ".join(action.text() for action in menu.actions()).lower())
+        assert len(letters) == len(set(letters))
+
+
+def test_shortcuts_change_tab_and_copy_the_command(user):
+    user.press("Alt+3")
+    user.press("Ctrl+Shift+C")
+    assert QApplication.clipboard().text() == user.estimate.placement.command
+    assert user.scenario.engine.name == "vllm"
+
+
+def test_the_examples_have_the_verdicts_that_they_claim_and_cover_all():
+    verdicts = [estimate(Scenario.parse(each.scenario)).placement.verdict for each in examples()]
+    assert verdicts == [each.verdict for each in examples()]
+    assert {each.title.partition(":")[0] for each in examples() if each.title.startswith(each.verdict)} == set(Verdict)
+
+
+@pytest.mark.parametrize("example", [each for each in examples() if each.group == "Questions"], ids=range(5))
+def test_a_question_opens_with_the_tool_that_answers_it(user, example, monkeypatch):
+    shown = []
+    monkeypatch.setattr(user.window.answers, "show", lambda name, **targets: shown.append(name))
+    user.menu("Examples", example.title)
+    assert (user.scenario, user.window.notice.text.text()) == (Scenario.parse(example.scenario), example.about)
+    assert shown == [example.tool] * bool(example.tool)
+
+
+def test_the_chosen_colours_outrank_the_systems_and_are_kept(launch, themed):
+    user = launch()
+    user.menu("View", "Dark")
+    themed.styleHints().colorSchemeChanged.emit(Qt.ColorScheme.Light)
+    assert current_theme() is DARK
+    user.window.close()
+    assert launch().window.session.appearance == "dark"
+    user.menu("View", "System")
+    assert current_theme() is LIGHT
+
+
+def test_help_shows_searches_and_links_its_pages(user):
+    user.press("F1")
+    dialog = user.dialog
+    assert dialog.view.toPlainText().startswith("The window")
+    user.fill("Search the manual", "three quarters of an english word")
+    assert dialog.contents.currentItem().text() == "Glossary"
+    assert dialog.view.textCursor().selectedText() == "three quarters of an English word"
+    dialog.view.anchorClicked.emit(QUrl("window.md#scenarios"))
+    assert dialog.contents.currentItem().text() == "The window"
+    assert dialog.view.verticalScrollBar().value() > 0
+    for row, page in enumerate(manual_pages()):
+        dialog.contents.setCurrentRow(row)
+        assert dialog.view.toPlainText().startswith(page.title)
+
+
+def test_the_manuals_pictures_are_there():
+    pictures = [path for page in manual_pages() for path in re.findall(r"!\[.*?\]\((.+?)\)", page.text)]
+    assert pictures
+    assert [path for path in pictures if not (manual_folder() / path).is_file()] == []
+
+
+def test_about_names_the_release_and_qts_licence(user):
+    user.menu("Help", "About")
+    assert __version__ in user.dialog_text()
+    assert user.dialog.components.findItems("LGPL-3.0", Qt.MatchFlag.MatchExactly, 1)
