@@ -1,6 +1,7 @@
 import json
 import os
 import random
+import re
 import time
 from pathlib import Path
 
@@ -27,6 +28,14 @@ PIECES = [
         "CUDA_VISIBLE_DEVICES=",
         "OLLAMA_NUM_PARALLEL=",
     ),
+]
+EXTREMES = ["0", "1", "0.001", "-1", "3", "255", "99999", "999999999"]
+TYPED = [
+    *SPELLINGS.values(),
+    "CUDA_VISIBLE_DEVICES=1,0 llama-server -m gpt-oss-20b.gguf -ot 'blk\\.(1|2)\\.ffn_.*_exps=CPU' -ts 1,2 -ub 64",
+    "docker run -e A=1 --gpus device=0 vllm/vllm-openai:v0.19.1 Qwen/Qwen3-8B -tp 2 -pp 1 --max-model-len 8k -q fp8",
+    'FROM qwen3:8b\nSYSTEM """Hi"""\nPARAMETER num_ctx 8192\nPARAMETER num_gpu 20\nexport OLLAMA_NUM_PARALLEL=2',
+    "NAME ID SIZE PROCESSOR CONTEXT UNTIL\nqwen3:8b f06e41a21d2a 6.6 GB 48%/52% CPU/GPU 8192 4 minutes from now",
 ]
 MACHINES = [(), ("rtx-3090",), ("rtx-3090", "rx-7900-xtx"), ("m4-max-40",), ("dgx-spark",)]
 
@@ -57,14 +66,17 @@ def test_other_text_is_refused_with_a_reason(text, message):
 
 
 def mutated(chance):
-    source = chance.choice(["printed", "printed", "typed", "log"])
+    source = chance.choice(["printed", "typed", "log"])
     if source == "printed":
         text = estimate(random_scenario(chance.randrange(200))).placement.command
     else:
-        text = chance.choice(LOGS if source == "log" else list(SPELLINGS.values()))
+        text = chance.choice(LOGS if source == "log" else TYPED)
     for _ in range(chance.randrange(1, 5) * (1 + len(text) // 600)):
-        digits = [place for place, each in enumerate(text) if each.isdigit()]
-        start = chance.choice(digits) if digits and chance.random() < 0.4 else chance.randrange(len(text) + 1)
+        if (numbers := list(re.finditer(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])", text))) and chance.random() < 0.5:
+            number = chance.choice(numbers)
+            text = text[: number.start()] + chance.choice(EXTREMES) + text[number.end() :]
+            continue
+        start = chance.randrange(len(text) + 1)
         end = start + chance.choice([0, 0, 1, 1, 3, 20, len(text) // 10])
         piece = chance.choice(["", text[start:end] * 2, chance.choice(PIECES), f" {chance.choice(PIECES)} "])
         text = text[:start] + piece + text[end:]

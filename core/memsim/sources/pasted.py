@@ -24,7 +24,7 @@ def read_pasted(text: str, base: Scenario) -> Reading:
     """What the text does not tell stays as it is in `base`. Nothing is run, and the network is not used."""
     if len(text) > LONGEST_TEXT:
         raise InputError(f"the text is longer than the limit of {format_bytes(LONGEST_TEXT)}; paste only the start-up")
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     for reader in (read_benchmark, _read_scenario, read_log, read_command):
         if reading := reader(text, base):
             return reading

@@ -84,8 +84,18 @@ def test_vram_that_another_program_held_is_the_cause_and_is_not_kept():
 def test_a_load_that_ran_out_of_memory():
     reading = read(SAMPLES["llama-server-out-of-memory"])
     assert (options(reading)["ctx_size"], options(reading)["n_gpu_layers"]) == (16384, "all")
-    assert ("The engine ran out of memory" in reading.notes[-1], reading.comparison) == (True, ())
-    assert any("another program" in each for each in reading.notes + reading.causes)
+    assert (reading.notes[-1], reading.comparison) == (
+        "The engine ran out of memory, which MemSim does not expect.",
+        (),
+    )
+    assert "another program" in reading.causes[0]
+
+
+def test_a_build_without_a_gpu():
+    lines = SAMPLES["ollama-cpu"].partition("started in")[0].splitlines()
+    reading = read("\n".join(line for line in lines if "level=" not in line))
+    assert (reading.kind, gpus(reading), len(reading.comparison)) == ("llama-server log", [], 3)
+    assert differing(reading) == []
 
 
 def test_the_usual_quiet_log_says_how_to_get_more():

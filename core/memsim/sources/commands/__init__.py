@@ -25,14 +25,14 @@ def read_command(text: str, base: Scenario) -> Reading | None:
 
 
 def draft_command(text: str, base: Scenario) -> Draft | None:
+    if len(text) > LONGEST_COMMAND:
+        raise InputError(f"the text is no log, and longer than a command may be: {format_bytes(LONGEST_COMMAND)}")
     for_others, for_ollama = (
         re.search(r"(?i)llama-server|llama\.cpp|vllm|\bllama(?:\.exe)? serve", text),
         is_for_ollama(text),
     )
     if not for_others and not for_ollama:
         return None
-    if len(text) > LONGEST_COMMAND:
-        raise InputError(f"the text is no log, and longer than a command may be: {format_bytes(LONGEST_COMMAND)}")
     draft = Draft(base)
     try:
         invocations = find_invocations(text) if for_others else []

@@ -21,7 +21,7 @@ _COLOUR = re.compile(r"(?:\x1b|#033|\^\[|←)\[[0-9;]{0,20}m")  # As a terminal,
 
 def read_log(text: str, base: Scenario) -> Reading | None:
     """None if the text is no log."""
-    text = _COLOUR.sub("", text)
+    text = _COLOUR.sub("", text).replace("\xa0", " ")
     for kind, engine, sign, read in _KINDS:
         if found := sign.search(text):
             draft = _typed_command(text[: text.rfind("\n", 0, found.start()) + 1], base, engine)

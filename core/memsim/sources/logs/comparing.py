@@ -51,7 +51,9 @@ def compare(draft: Draft, allocated: Allocated) -> None:
     draft.comparison += _figures(draft.scenario, allocated)
     loads = place(draft.scenario).loads
     if allocated.out_of_memory:
-        draft.notes.append(f"The engine ran out of memory{', which MemSim does not expect' if loads else ' too'}.")
+        draft.notes.append(
+            f"The engine ran out of memory, {'which MemSim does not expect' if loads else 'as expected'}."
+        )
     differs = not all(figure.agrees for figure in draft.comparison) or (allocated.out_of_memory and loads)
     if not differs:
         draft.notes += busy

@@ -11,7 +11,7 @@ from memsim.units import MIB
 
 OUT_OF_MEMORY = r"out of memory|(?:failed|unable) to allocate|ErrorOutOfDeviceMemory"
 _PARTS = {"model": "weights", "KV": "context", "RS": "context", "state": "context", "rotation": "context"}
-_BUFFER = re.compile(rf"(\w+): +([\w-]+) +(?:DSV4 \w+ )?(model|KV|RS|state|rotation|compute) buffer size = +({SIZE})")
+_BUFFER = re.compile(rf"\b(\w+): +([\w-]+) +(?:DSV4 \w+ )?(model|KV|RS|state|rotation|compute) buffer size = +({SIZE})")
 _DEVICE = r"[A-Za-z]{2,10}\d{0,3}"
 
 
@@ -63,13 +63,12 @@ def gpus_in(text: str, load: str) -> list[LoggedGpu]:
         for label, name, total, free in listed
         if device_of(label) != "ram"
     }
-    used: dict[str, LoggedGpu] = {}
+    totals = dict(re.findall(rf"Device \d+: ([^,\n]{{1,100}}),.{{0,100}}VRAM: ({WHOLE}) MiB", text))
+    used = {}
     for label, about, free in re.findall(rf"using device ({_DEVICE}) \((.{{1,200}}?)\) - ({WHOLE}) MiB free", load):
         name = about.rsplit(") (", 1)[0]  # Its PCI address follows.
-        total = last_size(rf"Device \d+: {re.escape(name)},.{{0,100}}VRAM: ", text) if len(used) < 16 else None
-        used[label] = LoggedGpu(
-            device_of(label), name, found[label].total if label in found else total, int(free) * MIB
-        )
+        total = found[label].total if label in found else int(totals.get(name, 0)) * MIB
+        used[label] = LoggedGpu(device_of(label), name, total or None, int(free) * MIB)
     return list((used or found).values())
 
 

@@ -8,7 +8,7 @@ from memsim.sources.logs import llama_cpp
 from memsim.sources.logs.comparing import Allocated, by_device, compare, settle
 from memsim.sources.logs.lines import from_last, last, last_size, last_whole
 from memsim.sources.logs.llama_flags import infer_placement
-from memsim.sources.logs.machine import adopt_gpus, adopt_host, free_by_index, in_order
+from memsim.sources.logs.machine import adopt_gpus, adopt_host, free_by_index, in_order, set_gpus
 from memsim.sources.logs.model import adopt_model
 from memsim.sources.reading import Draft
 
@@ -26,6 +26,11 @@ def read_log(draft: Draft, text: str) -> None:
 
     buffers = llama_cpp.buffers_in(load)
     if not gpus:
+        if {device for device, _ in buffers.sizes} == {"ram"}:
+            set_gpus(draft, ())
+            draft.notes.append(
+                "llama-server found no GPU. If there is one, check its driver, and that the build is for it."
+            )
         indexes = in_order(draft, (label for label, _ in buffers.sizes))
     allocated = Allocated(
         sizes=by_device(buffers.sizes, indexes),

@@ -24,18 +24,19 @@ def read_log(draft: Draft, text: str) -> None:
     load = llama_cpp.last_load(run)
     found, opened = _gpus_in(server), llama_cpp.gpus_in(run, load)
     indexes = adopt_gpus(draft, found or opened)
-    if not found and not opened and "id=cpu library=cpu" in server:
+    buffers = llama_cpp.buffers_in(load)
+    sizes = buffers.sizes or _planned_sizes(run)
+    only_ram = {device for device, _ in sizes} == {"ram"} and 'msg="gpu memory"' not in run
+    if not found and not opened and (only_ram or "id=cpu library=cpu" in server):
         set_gpus(draft, ())
         draft.notes.append("Ollama found no GPU. If there is one, check its driver, and --gpus for a container.")
     ram = last_size('msg="system memory" total="', server) or last_size('library=cpu .{0,200}total="', server)
     adopt_host(draft, text, ram, found or opened)
 
-    buffers = llama_cpp.buffers_in(load)
-    sizes = buffers.sizes or _planned_sizes(run)
     adopt_model(draft, _model_in(run, load, sum(size for (_, part), size in sizes.items() if part == "weights")))
     free = _free(draft, found, indexes) if found else free_by_index(opened, indexes)
-    if opened and found and not re.search("starting runner", run):
-        indexes = _as_opened(indexes, found, opened)  # It shows llama-server only the GPUs that it chose.
+    if buffers.sizes and 0 < len(opened) < len(found):
+        indexes = _as_opened(indexes, found, opened)  # It shows llama.cpp only the GPUs that it chose.
     elif not found and not opened:
         indexes = in_order(draft, (label for label, _ in sizes))
     allocated = Allocated(
@@ -56,9 +57,8 @@ def _gpus_in(server: str) -> list[LoggedGpu]:
     now = {each.get("id"): each for each in map(pairs, re.findall(r'msg="gpu memory" (.{1,500})', server))}
     gpus: dict[str, LoggedGpu] = {}
     for index, fields in enumerate(map(pairs, re.findall(r'msg="inference compute" (.{1,1000})', server)[:64])):
-        library = fields.get("library", "cpu")
-        if library != "cpu":
-            name = fields.get("description") or fields.get("name") or library
+        library, name = fields.get("library", "cpu"), fields.get("description") or fields.get("name")
+        if library != "cpu" and name:
             older = {"cuda": f"CUDA{index}", "rocm": f"ROCm{index}", "metal": "Metal"}  # Before 0.12.
             label = llama_cpp.device_of(older.get(library) or fields.get("name", ""))
             free = now.get(fields.get("id"), {}).get("free") or fields.get("available", "")

@@ -16,7 +16,7 @@ from memsim.sources.naming import choose_model
 from memsim.sources.reading import Draft, Figure
 from memsim.units import format_bytes
 
-SIGN = re.compile(r"NAME\s+ID\s+SIZE\s+PROCESSOR|\b[0-9a-f]{12}\s+[\d.]{1,6} [KMGT]B\s+\d{1,3}%")
+SIGN = re.compile(r"NAME\s+ID\s+SIZE\s+PROCESSOR|B\s{1,20}(?:100% [CG]PU|\d+%/\d+% CPU/GPU)")
 _ROW = re.compile(
     rf"(\S+)\s+[0-9a-f]{{12}}\s+({NUMBER}) ([KMGT])B\s+(\d{{1,3}})%(?:/\d+% CPU/GPU| ([CG])PU)"
     r"(?:\s+(\d{1,8})\b(?! (?:second|minute|hour|day|week|month|year)))?"
