@@ -44,6 +44,7 @@ class Comparison(Panel):
         self.offer("Save curves…", lambda: self.save_table("Compared curves", self._curve_rows()))
         self.offer("Save picture…", self._save_picture)
         self.offer("Close", self.close)
+        self.table.rows.setFocus()
         pins.changed.connect(self.follow)
         self.table.toggled.connect(self._toggle)
         self.table.opened.connect(self._open)
@@ -65,7 +66,9 @@ class Comparison(Panel):
         self._title.setText(self._overlay.title)
         several = len(self._shown) > 1
         self.status.display(
-            "≠ differs, ✓ is the best" if several else "Change any setting or tab to see it beside this."
+            "≠ differs · ✓ is the best · a grey row is the same for all"
+            if several
+            else "Change any setting or tab to see it beside this."
         )
         self.search.start(curves, [pack(each.scenario) for each in self._shown.values()], self._overlay)
 

@@ -12,10 +12,12 @@ from memsim_qt.answers.jobs.parcels import Row, unpack
 from memsim_qt.answers.panel import Panel
 from memsim_qt.answers.table import Column, Table
 from memsim_qt.controls.choice import Choice, Option
+from memsim_qt.dialogs.dialog import sentence
 from memsim_qt.document import Document
 from memsim_qt.widgets import Card, Label, tooltip
 
-FIELD_WIDTH = 132
+FIELD_WIDTH = 128
+SEARCHING = "Searching…"
 
 
 class Box(QWidget):
@@ -66,6 +68,7 @@ class Finder(Panel):
         self._open = self.offer("Open", self.table.open_current)
         self.offer("Save as CSV…", lambda: self.save_table(title.rstrip("?"), self.table.figures()))
         self.offer("Close", self.close)
+        self.table.setFocus()
         self.table.opened.connect(self._open_row)
         self.table.itemSelectionChanged.connect(self._offer_opening)
         self.search.began.connect(self.clear)
@@ -102,8 +105,8 @@ class Finder(Panel):
     def clear(self) -> None:
         self.table.clear()
         self.display_fields()
-        self.say("Searching…", " ")
-        self.status.display("Searching…")
+        self.say(SEARCHING, " ")
+        self.status.display(SEARCHING)
         self._stop.show()
         self._offer_opening()
 
@@ -119,13 +122,16 @@ class Finder(Panel):
         self._stop.hide()
         self.status.display("Double-click a row to open it. Click a heading to sort.")
         if problem:
-            self.say("No answer", problem[0].upper() + problem[1:])
+            self.say("No answer", sentence(problem))
         else:
             self.conclude()
 
     def _stop_search(self) -> None:
         self.search.cancel()
-        self._end("The search was stopped, so the list is not complete.")
+        self._stop.hide()
+        self.status.display("Stopped, so the list is not complete.")
+        if self.answer.text() == SEARCHING:
+            self.say("Stopped", " ")
 
     def _offer_opening(self) -> None:
         self._open.setVisible(bool(self.table.selectedItems()))

@@ -12,15 +12,17 @@ from memsim_qt.answers.search import Search
 from memsim_qt.document import Document
 from memsim_qt.widgets import Line, Link
 
-SIZE = QSize(1040, 660)  # Over the page, and clear of the side panel.
+SIZE = QSize(1040, 660)
+CORNER = QPoint(8, 58)  # From the window's top right: the side panel and the tabs stay within reach.
+TITLE_BAR = 28
 STYLE = """
 QTreeWidget, QTableWidget { background: palette(base); border: none; outline: none; }
+QTreeWidget::item { padding: 0 7px; }
 QHeaderView { background: palette(base); }
 QHeaderView::section {
-    color: palette(placeholder-text); background: palette(base); padding: 5px 7px;
+    color: palette(placeholder-text); background: palette(base); padding: 6px 9px 4px;
     border: none; border-bottom: 1px solid palette(mid);
 }
-QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: top center; width: 7px; height: 6px; }
 """
 
 
@@ -38,11 +40,11 @@ class Panel(QDialog):
         self._footer.setSpacing(18)
         self._footer.addWidget(self.status, 1)
         outer = QVBoxLayout(self)
-        outer.setContentsMargins(14, 12, 14, 10)
+        outer.setContentsMargins(12, 10, 12, 6)
         outer.addLayout(self.column, 1)
         outer.addLayout(self._footer)
-        self.resize(SIZE.boundedTo(window.size() - QSize(24, 48)))
-        self.move(window.mapToGlobal(QPoint(window.width() - self.width() - 8, 8)))
+        self.resize(SIZE.boundedTo(window.size() - QSize(2 * CORNER.x(), CORNER.y() + TITLE_BAR)))
+        self.move(window.mapToGlobal(QPoint(window.width() - self.width() - CORNER.x(), CORNER.y())))
         document.changed.connect(self.follow)
 
     def refresh(self) -> None:

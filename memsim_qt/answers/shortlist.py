@@ -14,6 +14,7 @@ from memsim_qt.answers.jobs.tables import models_that_run
 from memsim_qt.answers.table import Column
 from memsim_qt.answers.wishes import read_speed, show_speed
 from memsim_qt.controls.control import without_unit
+from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.document import Document
 
 BEST_QUANT = "best that suits"
@@ -23,21 +24,22 @@ GGUF_QUANTS = ("Q8_0", "Q6_K", "Q5_K_M", "Q4_K_M", "IQ4_XS", "Q3_K_M", "Q2_K")
 CHECKPOINT_QUANTS = ("FP16", "FP8", "INT8", "AWQ", "NVFP4")
 COLUMNS = (
     Column("Model", 0),
-    Column("Parameters", 136, "All of them, and for a mixture of experts those that one token uses", ""),
-    Column("Quant", 84),
-    Column("Size", 74, "Of the weights", "GiB"),
-    Column("Verdict", 126),
-    Column("Each request", 94, "At the workload's own lengths", "tok/s"),
-    Column("Context full", 90, "The speed of each request late in a long chat", "tok/s"),
-    Column("First token", 84, "", "ms"),
-    Column("Longest context", 112, "The longest at which the verdict is no worse", "tokens"),
+    Column("Parameters", 142, "All of them, and for a mixture of experts those that one token uses", ""),
+    Column("Quant", 86),
+    Column("Size", 76, "Of the weights", "GiB"),
+    Column("Verdict", 128),
+    Column("Each request", 102, "At the workload's own lengths", "tok/s"),
+    Column("Context full", 94, "The speed of each request late in a long chat", "tok/s"),
+    Column("First token", 86, "", "ms"),
+    Column("Longest", 78, "The longest context at which the verdict is no worse", "tokens"),
 )
 
 
 class Shortlist(Finder):
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window, document, "What runs here?", COLUMNS)
-        self._min_tok_s = 5.0
+        self._min_tok_s = 15.0
+        self._biggest: list[Row] = []
         self._quant: str | None = None
         context = Box("Context", lambda: CONTEXTS, _tokens, lambda: shortlist_context(self.question))
         self.ask(context, self._set_context, "Of each request")
@@ -49,10 +51,9 @@ class Shortlist(Finder):
 
     def refresh(self) -> None:
         machine, workload = self.question.machine, self.question.workload
-        self.subject.setText(
-            f"{describe_gpus(machine)}, {describe_ram(machine)} · {self.question.engine.name} with its defaults · "
-            f"{plural(workload.concurrency, 'request')} at once"
-        )
+        computer = f"{describe_gpus(machine)}, {describe_ram(machine)}"
+        engine = f"{ENGINE_TITLES[self.question.engine.name]} with its defaults"
+        self.subject.setText(f"{computer} · {engine} · {plural(workload.concurrency, 'request')} at once")
         self.search.start(models_that_run, pack(self.question), self._min_tok_s, self._quant)
 
     def conclude(self) -> None:
@@ -61,14 +62,24 @@ class Shortlist(Finder):
         else:
             self.say("Nothing in the catalogue meets that", "Try a lower speed, a shorter context or another quant.")
 
+    def clear(self) -> None:
+        self._biggest = []
+        super().clear()
+
     def _add(self, row: Row) -> None:
+        """Rows come biggest first. If the biggest needs a crude quant, the biggest that doesn't is named too."""
         item = self.table.add(row)
-        if self.table.topLevelItemCount() == 1:  # They come biggest first.
-            model, _, quant, size, verdict, speed, filled, *_ = (cell.text for cell in row.cells)
-            self.say(
-                f"The biggest is {model}, as {quant}", f"{size}, {verdict}: {speed}, or {filled} with its context full."
-            )
+        if not self._biggest:
             self.table.setCurrentItem(item)
+        elif row.caveat or not self._biggest[-1].caveat:
+            return
+        self._biggest.append(row)
+        first, *sound = self._biggest
+        *_, size, verdict, speed, filled, _, _ = (cell.text for cell in first.cells)
+        detail = f"{size}, {verdict}: {speed}, or {filled} with its context full."
+        detail += f" That quant has {first.caveat}." * bool(first.caveat)
+        detail += "".join(f" At four bits or more it is {_named(each)}." for each in sound)
+        self.say(f"The biggest is {_named(first)}", detail)
 
     def _quants(self) -> tuple[str | None, ...]:
         return (None, *(GGUF_QUANTS if self.question.gguf else CHECKPOINT_QUANTS))
@@ -84,6 +95,10 @@ class Shortlist(Finder):
     def _set_quant(self, quant: str | None) -> None:
         self._quant = quant and find_quant(quant)
         self.refresh()
+
+
+def _named(row: Row) -> str:
+    return f"{row.cells[0].text}, as {row.cells[2].text}"
 
 
 def _tokens(count: int) -> str:

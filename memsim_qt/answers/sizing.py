@@ -13,6 +13,7 @@ from memsim_qt.answers.jobs.tables import Plan, deployments
 from memsim_qt.answers.table import Column, Item
 from memsim_qt.answers.wishes import read_price, read_seconds, read_speed, show_price, show_seconds, show_speed
 from memsim_qt.controls.control import without_unit
+from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.document import Document
 
 LENGTHS = (128, 256, 512, 1024, 2048, 4096, 8192, 16_384, 32_768)
@@ -24,15 +25,15 @@ WORKLOAD: tuple[tuple[str, str, Sequence[int], Callable[[int], str]], ...] = (
 )
 COLUMNS = (
     Column("GPU", 0),
-    Column("Format", 124),
-    Column("GPUs", 54, "The fewest that meet the targets, as predicted", ""),
-    Column("Replicas", 118, "Replicas behind a load balancer, times the GPUs of each"),
-    Column("With margin", 92, "The GPUs that meet the targets even at the slow end of the likely range", ""),
-    Column("Each user", 82, "", "tok/s"),
-    Column("First token", 84, "The mean, queueing included", "ms"),
-    Column("Throughput", 96, "Of all the replicas", "tok/s"),
-    Column("An hour", 76, "Pick a row to give its GPU a price", "cost"),
-    Column("1M tokens", 84, "The cost of a million reply tokens, their prompts included", "cost"),
+    Column("Format", 120),
+    Column("GPUs", 64, "The fewest that meet the targets, as predicted", ""),
+    Column("Replicas", 124, "Replicas behind a load balancer, times the GPUs of each"),
+    Column("With margin", 98, "The GPUs that meet the targets even at the slow end of the likely range", ""),
+    Column("Each user", 84, "", "tok/s"),
+    Column("First token", 86, "The mean, queueing included", "ms"),
+    Column("Throughput", 100, "Of all the replicas", "tok/s"),
+    Column("An hour", 78, "Pick a row to give its GPU a price", "cost"),
+    Column("1M tokens", 88, "The cost of a million reply tokens, their prompts included", "cost"),
 )
 
 
@@ -41,6 +42,7 @@ class Sizing(Finder):
         super().__init__(window, document, "Size a deployment", COLUMNS)
         self._min_tok_s, self._max_ttft_s = 30.0, 1.0
         self._prices: dict[str, float] = {}  # By GPU: one type's price says nothing of another's.
+        self._why_none = ""
         self._plans: list[tuple[Plan, Item]] = []
         for label, name, values, show in WORKLOAD:
             field = Box(label, partial(tuple, values), show, partial(self._workload, name))
@@ -57,10 +59,9 @@ class Sizing(Finder):
 
     def refresh(self) -> None:
         scenario = self.question
-        self.subject.setText(
-            f"{scenario.model.name} {scenario.quant} · {scenario.engine.name} · {self._own_gpu or 'no GPU'}. "
-            "The side panel and the tabs change these."
-        )
+        parts = (f"{scenario.model.name} {scenario.quant}", ENGINE_TITLES[scenario.engine.name], self._own_gpu)
+        busy = ". With no pause, every user always has a request in flight." * (not scenario.workload.think_s)
+        self.subject.setText(" · ".join(filter(None, parts)) + busy)
         self.search.start(deployments, pack(scenario), Targets(self._min_tok_s, self._max_ttft_s * 1000 or None))
 
     def clear(self) -> None:
@@ -69,8 +70,8 @@ class Sizing(Finder):
 
     def conclude(self) -> None:
         if not (self._plans and self._plans[0][0].as_asked):
-            advice = "These other GPUs and formats do." if self._plans else "Ease a target, or pick a smaller model."
-            self.say(f"No number of {self._own_gpu} meets these targets", advice)
+            advice = "These GPUs and formats do." if self._plans else "Ease a target, or pick a smaller model."
+            self.say(f"Not on {self._own_gpu} as {self.question.quant}", f"{self._why_none} {advice}")
             return
         best = self._plans[0][0]
         safest = min(
@@ -93,7 +94,10 @@ class Sizing(Finder):
     def _chosen_gpu(self) -> str:
         return next((plan.gpu for plan, item in self._plans if item.isSelected()), self._own_gpu)
 
-    def _add(self, plan: Plan) -> None:
+    def _add(self, plan: Plan | str) -> None:
+        if isinstance(plan, str):
+            self._why_none = plan
+            return
         self._plans.append((plan, self.table.add(self._priced(plan))))
         if plan.as_asked:
             self.conclude()
@@ -128,5 +132,5 @@ class Sizing(Finder):
         for plan, item in self._plans:
             item.display(self._priced(plan))
         self.display_fields()
-        if self._plans:
+        if self._plans and self._plans[0][0].as_asked:
             self.conclude()

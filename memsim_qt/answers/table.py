@@ -13,6 +13,8 @@ from memsim_qt.theme import font
 from memsim_qt.views.summary import PILL_COLOURS
 from memsim_qt.widgets import LEFT, RIGHT, tooltip
 
+LONG_TEXT = 20  # Characters that may not fit in a cell.
+
 
 class Column(NamedTuple):
     title: str
@@ -38,6 +40,7 @@ class Item(QTreeWidgetItem):
         self.row = row
         for index, cell in enumerate(row.cells):
             self.setText(index, cell.text)
+            self.setToolTip(index, tooltip(cell.text) if len(cell.text) > LONG_TEXT else "")
 
     def order(self, column: int) -> tuple[float, str]:
         value = self.row.cells[column].value
@@ -50,7 +53,7 @@ class Item(QTreeWidgetItem):
 
 
 class Table(QTreeWidget):
-    """Rows keep the order in which they were found, until a heading is clicked."""
+    """Rows keep the order in which they were found, until a heading is clicked or the left or right key pressed."""
 
     opened = Signal(object)  # A row, by a double click or Enter.
 
@@ -75,6 +78,8 @@ class Table(QTreeWidget):
             if not column.width:
                 header.setSectionResizeMode(index, QHeaderView.ResizeMode.Stretch)
         self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)  # It would take room from every heading.
+        header.sortIndicatorChanged.connect(self._mark_order)
         self.itemDoubleClicked.connect(self.open_current)
 
     @property
@@ -94,8 +99,16 @@ class Table(QTreeWidget):
         headings = [column.title + (f" ({column.unit})" if column.unit else "") for column in self._columns]
         return [headings, *([cell.value for cell in item.row.cells] for item in self.lines)]
 
+    def _mark_order(self, sorted_by: int, order: Qt.SortOrder) -> None:
+        arrow = "↑ " if order == Qt.SortOrder.AscendingOrder else "↓ "
+        self.setHeaderLabels([arrow * (index == sorted_by) + each.title for index, each in enumerate(self._columns)])
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.open_current()
+        elif step := {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}.get(Qt.Key(event.key())):
+            column = (self.header().sortIndicatorSection() + step) % len(self._columns)
+            order = Qt.SortOrder.AscendingOrder if self._columns[column].unit is None else Qt.SortOrder.DescendingOrder
+            self.sortByColumn(column, order)
         else:
             super().keyPressEvent(event)

@@ -1,34 +1,34 @@
-"""A few words over the foot of the window, on what a tool has just done."""
+"""A few words under the tools' buttons, on what one has just done."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from memsim_qt.document import Document
 from memsim_qt.widgets import Label, Link, text_width
 
-WIDEST = 760
-ABOVE_THE_COMMAND = 64
+WIDEST = 620
+UNDER_THE_TOOLS = 56
 LEAST_MS = 3000
 MS_A_LETTER = 60
 
 
 class Toast(QFrame):
-    """It goes when there has been time to read it, or when the scenario changes."""
+    """It goes when there has been time to read it, on a click, or when the scenario changes."""
 
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window)
         self.setStyleSheet(
             "Toast { background: palette(base); border: 2px solid palette(highlight); border-radius: 10px; }"
         )
-        self.words = Label(pixels=13, wrap=True)
+        self.words = Label(wrap=True)
         self.undo = Link("Undo")
         self.undo.clicked.connect(document.undo)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         document.changed.connect(self.hide)
         self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(14, 9, 14, 9)
+        self._row.setContentsMargins(12, 4, 12, 4)
         self._row.setSpacing(16)
         self._row.addWidget(self.words, 1)
         self._row.addWidget(self.undo)
@@ -42,8 +42,11 @@ class Toast(QFrame):
         self.words.setFixedWidth(min(WIDEST, round(longest) + 4))
         self.words.setFixedHeight(self.words.heightForWidth(self.words.width()))
         self.setFixedSize(self._row.totalSizeHint())
-        self.move((window.width() - self.width()) // 2, window.height() - self.height() - ABOVE_THE_COMMAND)
+        self.move(window.width() - self.width() - 22, UNDER_THE_TOOLS)
         self.show()
         self.raise_()
         self._timer.start(LEAST_MS + MS_A_LETTER * len(words))
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.hide()

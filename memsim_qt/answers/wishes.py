@@ -41,7 +41,7 @@ def _read(value: float | str, expected: str, units: dict[str, float]) -> float:
     if text in NO_LIMIT:
         return 0
     # A comma before three digits groups thousands. Any other is a decimal comma.
-    text = re.sub(r"(?<=\d)(?<!^0),(?=\d{3}\b)", "", text).replace(",", ".")
+    text = re.sub(r"(?<=\d)(?<!^0),(?=\d{3}(?!\d))", "", text).replace(",", ".")
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(.*)", text)
     if not match or match[2] not in units or float(match[1]) > MOST:
         raise InputError(f"{value[:40]!r} is not {expected}")

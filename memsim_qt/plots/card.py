@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 
-from memsim.advice.curves import Point, Sweep
+from memsim.advice.curves import Point, Sweep, context_shares
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
 from memsim.speed.timeline import request_timeline
@@ -76,7 +76,8 @@ class PlotCard(Card):
         return on_curve and bool(self.points) and self.points[0].x <= sweep.read(self._now) <= self.points[-1].x
 
     def _draw_later(self) -> None:
-        self._title.setText(self.chart.title)
+        totals = self.chart is SLOT_CHARTS[0] and context_shares(self._now.scenario.engine) > 1
+        self._title.setText(self.chart.title + ", all slots together" * totals)
         self._key.display(self.chart)
         if self._painted:
             self.pending.start()
@@ -99,6 +100,7 @@ class PlotCard(Card):
         self._plots.setCurrentWidget(self.curve)
         self.curve.display(chart, self.points)
         self.curve.mark(chart.sweep.here(self._now))
+        self._key.setHidden(self.curve.view.isHidden())
 
     def _sweep_a_slice(self) -> None:
         deadline = time.perf_counter() + SLICE_S
@@ -117,6 +119,7 @@ class PlotCard(Card):
         now = self._now
         self._plots.setCurrentWidget(self.timeline)
         self.timeline.display(request_timeline(now.scenario, now.placement) if now.speed else ())
+        self._key.setVisible(bool(now.speed))
 
     def _begin_drag(self) -> None:
         self._drag = object()

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Point, Sweep
 from memsim.units import format_tokens, plural
-from memsim_qt.views.figures import format_ms, format_rate
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Chart:
     times: bool = False  # The values are milliseconds, on a logarithmic axis.
 
     def show_y(self, value: float) -> str:
-        return format_ms(value) if self.times else format_rate(value)
+        return format_wait(value) if self.times else format_rate(value)
 
 
 @dataclass(frozen=True)

@@ -58,7 +58,9 @@ class CurvePlot(Canvas):
         self._draw_line(self.main, chart.main, main_pen, 1)
         self._draw_line(self.second, chart.second, second_pen, scale)
         self._draw_band()
-        self.zones.display([(self.x_of(point.x), point.regime) for point in points], named_below=chart.times)
+        middle = (left[0][0] + left[-1][0]) / 2
+        high = [bool((value := chart.main.value(point)) and self._y_of(value) > middle) for point in points]
+        self.zones.display([(self.x_of(point.x), point.regime) for point in points], high)
         self.marker.update()
 
     def mark(self, point: Point) -> None:

@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QLineF
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from memsim.advice.compare import format_rate
 from memsim.units import format_tokens
 from memsim_qt.answers.jobs.overlays import Points
 from memsim_qt.answers.pins import LETTERS, NOW
 from memsim_qt.plots.canvas import Canvas, rate_ticks
 from memsim_qt.theme import current_theme, font
-from memsim_qt.views.figures import format_rate
 from memsim_qt.widgets import CENTRE, Label, Painted
 
 DASHES = ((), (4, 2), (0.5, 2), (5, 2, 0.5, 2), (9, 3))

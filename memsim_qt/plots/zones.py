@@ -16,20 +16,20 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.zones: list[tuple[Regime, float, float]] = []
-        self._named_below = False
+        self._named_below: list[bool] = []
 
-    def display(self, regimes: Sequence[tuple[float, Regime | None]], named_below: bool) -> None:
-        """A zone reaches halfway to the points on either side of it."""
-        self._named_below = named_below
+    def display(self, regimes: Sequence[tuple[float, Regime | None]], high: Sequence[bool]) -> None:
+        """A zone reaches halfway to the points on either side of it. Its name goes below where the line is high."""
         xs = [x for x, _ in regimes]
         edges = [xs[0], *((left + right) / 2 for left, right in pairwise(xs)), xs[-1]]
         # A model that is always partly in RAM needs no shading: the pill has said so.
         sometimes_fits = any(regime is None for _, regime in regimes)
-        self.zones, first = [], 0
+        self.zones, self._named_below, first = [], [], 0
         for regime, run in groupby(regime for _, regime in regimes):
             last = first + len(list(run))
             if regime and (regime is not Regime.OFFLOAD or sometimes_fits):
                 self.zones.append((regime, edges[first], edges[last]))
+                self._named_below.append(high[first])
             first = last
         self.update()
 
@@ -43,13 +43,13 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
         theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()
         colours = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.danger, Regime.CUT: theme.muted}
         painter.resetTransform()
-        for regime, left, right in self.zones:
+        for (regime, left, right), below in zip(self.zones, self._named_below, strict=True):
             colour = colours.get(regime, theme.caution)
             box = to_pixels.mapRect(QRectF(left, bounds.top(), right - left, bounds.height()))
             painter.fillRect(box, translucent(colour, 0.09))
             room = box.adjusted(6, 3, -2, -3)
             if all(text_width(word, font(11)) <= room.width() for word in regime.split()):
-                edge = Qt.AlignmentFlag.AlignBottom if self._named_below else Qt.AlignmentFlag.AlignTop
+                edge = Qt.AlignmentFlag.AlignBottom if below else Qt.AlignmentFlag.AlignTop
                 painter.setFont(font(11))
                 painter.setPen(QColor(colour))
                 painter.drawText(room, edge | Qt.TextFlag.TextWordWrap, regime)

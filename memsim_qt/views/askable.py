@@ -74,6 +74,7 @@ class Askable(Painted):
         self._hover(self._index_at(event.position()))
         if event.button() == Qt.MouseButton.LeftButton and self._hovered is not None:
             self._ask()
+            self._hover(None)  # The popup takes the pointer, so its leaving is never heard of.
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)

@@ -20,6 +20,7 @@ class CommandText(QPlainTextEdit):
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         fixed.setPixelSize(12)
         self.setFont(fixed)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Launch command")
         self.document().setDocumentMargin(0)
 
@@ -47,7 +48,8 @@ class CommandCard(Card):
         self.copy.setObjectName("copy")
         self.copy.setAccessibleName("Copy the launch command")
         self.copy.setFont(font(bold=True))
-        self.copy.setFixedWidth(68)
+        self.copy.setFixedSize(68, 26)
+        self.copy.setStyleSheet("padding: 0")
         self.copy.setCursor(Qt.CursorShape.PointingHandCursor)
         self.copy.clicked.connect(self._copy)
         self._command = ""

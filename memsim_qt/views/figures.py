@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from memsim.advice.compare import format_rate, format_wait
 from memsim.estimate import Estimate
 from memsim.speed.result import Speed
-from memsim.units import format_figure, format_seconds
+from memsim.units import format_figure
 from memsim.working import Working
 
 RANGE = "The range holds 80% of real runs."
@@ -19,19 +20,11 @@ class Figure(NamedTuple):
     working: Callable[[Estimate], Working]
 
 
-def format_rate(tok_s: float) -> str:
-    return f"{format_figure(tok_s)} tok/s"
-
-
-def format_ms(milliseconds: float) -> str:
-    return format_seconds(milliseconds / 1000)
-
-
 def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
     each = Figure(
         "Each request",
         format_rate(speed.decode_tok_s),
-        f"{_likely(speed, 'decode_tok_s', format_figure)} · {format_ms(speed.tpot_ms)} a token",
+        f"{_likely(speed, 'decode_tok_s', format_figure)} · {format_wait(speed.tpot_ms)} a token",
         f"How fast one reply is written, under this workload. {RANGE}",
         _working("decode_tok_s"),
     )
@@ -45,8 +38,8 @@ def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
     )
     first = Figure(
         "First token",
-        format_ms(speed.ttft_ms),
-        f"{_likely(speed, 'ttft_ms', format_ms)} · p95 {format_ms(speed.ttft_p95_ms)}",
+        format_wait(speed.ttft_ms),
+        f"{_likely(speed, 'ttft_ms', format_wait)} · p95 {format_wait(speed.ttft_p95_ms)}",
         f"The mean wait for a reply to start, queueing included; 95% of requests wait no longer than p95. {RANGE}",
         _working("ttft_ms"),
     )

@@ -89,7 +89,8 @@ class LayerStrip(Painted):
         height = LANE_HEIGHT if len(self.lanes) > 1 else LANE_HEIGHT + 6
         for index, lane in enumerate(self.lanes):
             top = index * LANE_PITCH + (0 if len(self.lanes) > 1 else 5)
-            draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
+            if len(self.lanes) > 1:
+                draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
             for home, first, count in lane.runs():
                 shade = devices.index(home.device) % 2 if home.device in devices else 0
                 box = QRectF(TITLE_WIDTH + first * self._pitch, top, count * self._pitch, height)

@@ -1,9 +1,9 @@
 """One change that would help. The whole row is its button."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QFont, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton
 
 from memsim_qt.theme import current_theme, font
@@ -12,31 +12,67 @@ from memsim_qt.widgets import CENTRE, draw_text, fill_rounded, text_width, toolt
 if TYPE_CHECKING:
     from memsim_qt.answers.jobs.helping import Suggestion
 
-LEAST_HEIGHT = 42
-TWO_LINE_HEIGHT = 55
 BUTTON_WIDTH = 52
+PADDING = 4
+WAITING_HEIGHT = 42
 PRICES = {"free": "free", "quality": "costs quality", "context": "costs context", "hardware": "needs hardware"}
+
+
+class Words(NamedTuple):
+    text: str
+    left: float
+    top: float
+    face: QFont
+    tone: str  # A field of the theme.
+
+
+def lay_out(suggestion: "Suggestion", width: int, with_how: bool) -> tuple[list[Words], int]:
+    """The row's words, wrapped so that none is lost, and the height that they need."""
+    room, price = width - BUTTON_WIDTH - 8, PRICES[suggestion.price]
+    placed, top = [], PADDING
+    for line in _wrap(suggestion.title, font(bold=True), room):
+        placed.append(Words(line, 0, top, font(bold=True), "text"))
+        top += 17
+    placed.append(Words(price, 0, top, font(11, bold=True), "second" if suggestion.price == "free" else "caution"))
+    indent = text_width(f"{price} ", font(11, bold=True))
+    lines = _wrap(f"· {suggestion.effect}", font(11), room, indent) + _wrap(suggestion.how * with_how, font(11), room)
+    for index, line in enumerate(lines):
+        placed.append(Words(line, 0 if index else indent, top, font(11), "muted"))
+        top += 15
+    return placed, top + PADDING + 1
+
+
+def _wrap(text: str, face: QFont, room: float, indent: float = 0) -> list[str]:
+    lines: list[str] = []
+    for word in text.split():
+        if lines and text_width(f"{lines[-1]} {word}", face) <= room - indent * (len(lines) == 1):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines
 
 
 class SuggestionButton(QAbstractButton):
     def __init__(self) -> None:
         super().__init__()
         self.suggestion: Suggestion | None = None
+        self._words: list[Words] = []
+        self._needed = WAITING_HEIGHT
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAccessibleName("Searching")
 
-    def display(self, suggestion: "Suggestion | None") -> None:
+    def display(self, suggestion: "Suggestion | None", with_how: bool) -> None:
         """Without one, grey strips keep its place."""
         if suggestion is not self.suggestion:
-            self.suggestion = suggestion
             self.setDown(False)  # A press on the old one must not apply the new.
-            lines = (f"{suggestion.effect} · {_price(suggestion)}", suggestion.how) if suggestion else ()
-            self.setAccessibleName(suggestion.title if suggestion else "Searching")
-            self.setAccessibleDescription("\n".join(lines).strip())
-            self.setToolTip(tooltip(f"{suggestion.title}\n{self.accessibleDescription()}") if suggestion else "")
-            self.update()
+        self.suggestion = suggestion
+        lines = (f"{PRICES[suggestion.price]} · {suggestion.effect}", suggestion.how) if suggestion else ()
+        self._words, self._needed = lay_out(suggestion, self.width(), with_how) if suggestion else ([], 0)
+        self.setAccessibleName(suggestion.title if suggestion else "Searching")
+        self.setAccessibleDescription("\n".join(lines).strip())
+        self.setToolTip(tooltip(suggestion.how) if suggestion else "")
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         theme = current_theme()
@@ -44,28 +80,14 @@ class SuggestionButton(QAbstractButton):
             painter.setPen(QColor(theme.track))
             painter.drawLine(QLineF(0, 0, self.width(), 0))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for text, left, top, face, tone in self._words:
+                box = QRectF(left, top + (self.height() - self._needed) // 2, self.width() - BUTTON_WIDTH - left, 17)
+                draw_text(painter, box, text, face, getattr(theme, tone))
             if self.suggestion:
-                self._draw_words(painter, self.suggestion)
                 self._draw_button(painter)
             else:
-                for top, share in ((-12, 0.55), (4, 0.4)):
-                    fill_rounded(painter, QRectF(0, self.height() / 2 + top, self.width() * share, 9), theme.track, 4)
-
-    def _draw_words(self, painter: QPainter, suggestion: "Suggestion") -> None:
-        """The price comes first, so that a long effect never pushes it out of sight."""
-        theme, width, small = current_theme(), self.width() - BUTTON_WIDTH - 8, font(11)
-        price = _price(suggestion)
-        indent = text_width(price, font(11, bold=True))
-        first, rest = f" · {suggestion.effect}", ""
-        while self.height() >= TWO_LINE_HEIGHT and ", " in first and indent + text_width(first, small) > width:
-            first, _, last = first.rpartition(", ")
-            rest = f"{last}, {rest}".removesuffix(", ")
-        top = (self.height() - (47 if rest else 33)) / 2
-        ink = theme.second if price == PRICES["free"] else theme.caution
-        draw_text(painter, QRectF(0, top, width, 18), suggestion.title, font(bold=True), theme.text)
-        draw_text(painter, QRectF(0, top + 18, width, 15), price, font(11, bold=True), ink)
-        draw_text(painter, QRectF(indent, top + 18, width - indent, 15), first, small, theme.muted)
-        draw_text(painter, QRectF(0, top + 32, width, 15), rest, small, theme.muted)
+                for rise, share in ((12, 0.55), (-4, 0.4)):
+                    fill_rounded(painter, QRectF(0, self.height() / 2 - rise, self.width() * share, 9), theme.track, 4)
 
     def _draw_button(self, painter: QPainter) -> None:
         theme, lit = current_theme(), self.underMouse() or self.hasFocus()
@@ -74,7 +96,3 @@ class SuggestionButton(QAbstractButton):
         painter.setBrush(QColor(theme.accent if lit else theme.card))
         painter.drawRoundedRect(box, 6, 6)
         draw_text(painter, box, "Apply", font(bold=True), theme.on_accent if lit else theme.accent, CENTRE)
-
-
-def _price(suggestion: "Suggestion") -> str:
-    return PRICES[suggestion.price]

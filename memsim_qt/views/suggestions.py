@@ -1,6 +1,8 @@
 """The lists in the help card: the suggestions, and the longest contexts."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, Signal
@@ -9,7 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from memsim.units import format_tokens
 from memsim_qt.theme import font
-from memsim_qt.views.suggestion import LEAST_HEIGHT, SuggestionButton
+from memsim_qt.views.suggestion import WAITING_HEIGHT, SuggestionButton, lay_out
 from memsim_qt.widgets import Label, Link, tooltip
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 5
 WAITING_ROWS = 3
-ROOMY_HEIGHT = 60
+MOST_SPARE = 14
 
 
 class Suggestions(QWidget):
@@ -30,7 +32,7 @@ class Suggestions(QWidget):
         super().__init__()
         self._more = more
         self._all: Sequence[Suggestion | None] = ()
-        self._first = 0
+        self._first = self._next = 0
         self.message = Label(tone="muted", wrap=True)
         self.message.setParent(self)
         self.message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -46,25 +48,32 @@ class Suggestions(QWidget):
         self.message.setVisible(not suggestions)
         self._arrange()
 
-    @property
-    def _rows(self) -> int:
-        fit = max(min(WAITING_ROWS, self.height() // LEAST_HEIGHT), self.height() // ROOMY_HEIGHT)
-        return min(max(1, fit), MOST_ROWS)
+    def _fitting(self, with_how: bool) -> list[int]:
+        """The heights of the rows that fit on this page. The first always does."""
+        ahead = self._all[self._first : self._first + MOST_ROWS]
+        heights = [lay_out(each, self.width(), with_how)[1] if each else WAITING_HEIGHT for each in ahead]
+        return heights[: max(1, bisect_right(list(accumulate(heights)), self.height()))]
 
     def _arrange(self) -> None:
-        page = self._all[self._first : self._first + self._rows]
-        height = min(self.height() // self._rows, ROOMY_HEIGHT + 8)
+        """The settings' real names are shown too, unless that would cost one of the first three rows."""
+        with_how = len(self._fitting(True)) >= min(WAITING_ROWS, len(self._fitting(False)))
+        heights = self._fitting(with_how)
+        spare = min(MOST_SPARE, max(0, self.height() - sum(heights)) // max(1, len(heights)))
         self.message.setGeometry(self.rect())
+        top = 0
         for row, button in enumerate(self.buttons):
-            button.setGeometry(0, row * height, self.width(), height)
-            button.display(page[row] if row < len(page) else None)
-            button.setVisible(row < len(page))
-        left = len(self._all) - self._first - len(page)
+            height = heights[row] if row < len(heights) else 0
+            button.setGeometry(0, top, self.width(), height + spare)
+            button.display(self._all[self._first + row] if height else None, with_how)
+            button.setVisible(bool(height))
+            top += height + spare
+        self._next = self._first + len(heights)
+        left = len(self._all) - self._next
         self._more.setText(f"{left} more ›" if left else "Back to the best")
-        self._more.setVisible(len(page) < len(self._all) and self._all[0] is not None)
+        self._more.setVisible(len(heights) < len(self._all) and self._all[0] is not None)
 
     def _turn_page(self) -> None:
-        self._first = self._first + self._rows if self._first + self._rows < len(self._all) else 0
+        self._first = self._next % len(self._all)
         self._arrange()
 
     def _choose(self) -> None:
@@ -84,11 +93,13 @@ class Longest(QWidget):
         super().__init__()
         self._scenarios: dict[object, Parcel] = {}
         self._caption = Label(pixels=11, tone="muted")
+        self._none_on_gpu = Label("none on GPU", 11, tone="muted")
         self.on_gpu, self.loads = Link(""), Link("")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(10)
         row.addWidget(self._caption)
+        row.addWidget(self._none_on_gpu)
         for link, meaning in ((self.on_gpu, "stays wholly on the GPU"), (self.loads, "loads")):
             link.setFont(font(11))
             link.setToolTip(tooltip(f"Give each request the longest context that {meaning}"))
@@ -99,9 +110,9 @@ class Longest(QWidget):
 
     def display(self, found: "Help | None") -> None:
         on_gpu, loads = (found.on_gpu, found.loads) if found else (None, None)
-        nothing = " none loads." if found and not loads else " none all on GPU," if found and not on_gpu else ""
-        self._caption.setText(f"Longest context:{nothing}")
-        for link, longest, words in ((self.on_gpu, on_gpu, "all on GPU"), (self.loads, loads, "loads")):
+        self._caption.setText("Longest context a request" + (": none loads" if found and not loads else ":"))
+        self._none_on_gpu.setVisible(loads is not None and on_gpu is None)
+        for link, longest, words in ((self.on_gpu, on_gpu, "on GPU"), (self.loads, loads, "loads")):
             link.setVisible(longest is not None)
             if longest:
                 link.setText(f"{format_tokens(longest.tokens)} {words}")

@@ -10,7 +10,8 @@ from memsim_qt.theme import current_theme, font
 from memsim_qt.views.askable import ASK, Question
 from memsim_qt.widgets import RIGHT, Label, Link, Painted, fill_rounded
 
-WIDTH = 620
+WIDTH = 780
+NAME_WIDTH = 156
 MARGIN = 16
 
 
@@ -98,7 +99,7 @@ def _sum(working: Working) -> QGridLayout:
     grid.setHorizontalSpacing(14)
     grid.setVerticalSpacing(2)
     grid.setColumnStretch(1, 1)
-    grid.setColumnMinimumWidth(0, 130)
+    grid.setColumnMinimumWidth(0, NAME_WIDTH)
 
     def add(name: str, arithmetic: str, value: float, bold: bool = False) -> int:
         row = grid.rowCount()
@@ -107,7 +108,7 @@ def _sum(working: Working) -> QGridLayout:
         rule.setFixedHeight(1)
         grid.setRowMinimumHeight(row, 7)
         title = Label(name, bold=True, wrap=True)
-        title.setFixedWidth(130)
+        title.setFixedWidth(NAME_WIDTH)
         title.setAlignment(Qt.AlignmentFlag.AlignTop)
         grid.addWidget(title, row + 1, 0, 2, 1)
         grid.addWidget(Label(arithmetic, bold=bold, wrap=True), row + 1, 1)

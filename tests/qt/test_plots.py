@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.curves import CONTEXT, Regime
-from memsim_qt.views.figures import format_ms, format_rate
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_the_marker_stops_at_the_ends_and_steps_by_key(serving, qtbot):
 def test_vllm_plots_share_one_sweep_and_name_the_queue(serving):
     assert [regime for regime, *_ in serving.plot().zones.zones] == [Regime.POOL_FULL]
     points, speed = serving.page.plots.points, serving.estimate.speed
-    for name, value in (("Each request", format_rate(speed.decode_tok_s)), ("First token", format_ms(speed.ttft_ms))):
+    for name, value in (("Each request", format_rate(speed.decode_tok_s)), ("First token", format_wait(speed.ttft_ms))):
         serving.click(f"{name} plot")
         assert serving.plot().marker.label.endswith(value)
     assert serving.page.plots.points is points
@@ -83,3 +83,11 @@ def test_what_wont_load_has_no_curve_until_it_does(serving):
     assert serving.plot().message.isVisible()
     serving.search("gpu0", "b200")
     assert serving.plot().marker.isVisible()
+
+
+def test_each_drag_is_one_step_to_undo(serving):
+    serving.drag_marker(5, 12)
+    serving.drag_marker(16, 20)
+    for clients in (12, 1):
+        serving.press("Ctrl+Z")
+        assert serving.scenario.workload.concurrency == clients

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 from memsim.models.catalogue import find_model
 from memsim.units import MIB
 from memsim_qt.views.bars import CONTEXT
-from memsim_qt.views.stack import THINNEST
+from memsim_qt.views.cell import THINNEST
 
 BIG = "meta-llama/Llama-3.3-70B-Instruct"
 
@@ -67,3 +67,19 @@ def test_a_name_from_a_file_stays_text(start):
     for control in ("model", "gpu0"):
         assert name in QTextDocumentFragment.fromHtml(user.control(control).toolTip()).toPlainText()
     assert {label.textFormat() for label in user.window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+
+
+def test_the_stack_glides_to_its_new_widths(user, qtbot):
+    stack, key = user.page.memory.stack, ("gpu0", CONTEXT.name)
+    before = stack.glide.at(key)
+    user.window.document.edit("engine", "ctx_size", 65_536)
+    assert (stack.glide.moving, stack.glide.at(key)) == (True, before)
+    qtbot.waitUntil(lambda: not stack.glide.moving)
+    assert stack.glide.at(key) == pytest.approx(8 * before)
+
+
+def test_a_long_command_is_shown_whole(user):
+    user.tab("Ollama")
+    user.plot()
+    text = user.page.command.text
+    assert text.verticalScrollBar().maximum() == 0

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+from memsim.advice.context import OPTIONS
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate, estimate
 from memsim.scenario import Engine, LlamaServer, Ollama, Scenario
@@ -12,7 +13,7 @@ from memsim.speed import predict_speed
 from memsim.speed.result import Speed
 from memsim.units import KIB
 
-CONTEXT_OPTIONS = {"ollama": "num_ctx", "llama-server": "ctx_size", "vllm": "max_model_len"}
+CONTEXT_OPTIONS = OPTIONS
 SHORTEST_CONTEXT = 2 * KIB
 MOST_CLIENTS = 98_304  # The last round number that a workload allows.
 CLIENT_STEPS = 48

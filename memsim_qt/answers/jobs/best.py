@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memsim.advice.compare import compare
+from memsim.advice.fixes.titles import settings_to_change
 from memsim.advice.tune import tune
 from memsim.estimate import estimate
 from memsim_qt.answers.jobs.parcels import Parcel, pack, unpack
@@ -22,9 +23,8 @@ def best_settings(parcel: Parcel) -> Iterator[Best]:
     elif best.placement.command == now.placement.command:
         yield Best("These are already the best settings for this workload.")
     else:
-        changed = [row for row in compare([now, best]) if row.differs]
-        settings = ", ".join(f"{row.label} {row.cells[1]}" for row in changed if row.section == "Settings")
-        results = [row for row in changed if row.section == "Result"]
+        settings = settings_to_change(now.scenario, best.scenario)
+        results = [row for row in compare([now, best]) if row.differs and row.section == "Result"]
         effects = (f"{row.label} {' → '.join(row.cells if now.speed else row.cells[1:])}" for row in results[:3])
         effect = " · ".join(effects) or "The speed is about the same."
         yield Best(f"Best settings: {settings or 'the defaults'}\n{effect}", pack(best.scenario))

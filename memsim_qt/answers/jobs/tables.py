@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.shortlist import shortlist
-from memsim.advice.sizing import Deployment, Targets, alternatives, size
-from memsim.scenario import Scenario, Vllm
+from memsim.advice.sizing import Deployment, Targets, alternatives, size, why_none
 from memsim.units import GIB, format_bytes, format_params, format_tokens
 from memsim_qt.answers.jobs.parcels import Cell, Parcel, Row, pack, unpack, words
 
@@ -38,12 +37,15 @@ def models_that_run(parcel: Parcel, min_tok_s: float, quant: str | None) -> Iter
             _wait(found.speed.ttft_ms),
             Cell(format_tokens(found.longest_context), found.longest_context),
         )
-        yield Row(cells, pack(found.scenario))
+        yield Row(cells, pack(found.scenario), found.quality_warning or "")
 
 
-def deployments(parcel: Parcel, targets: Targets) -> Iterator[Plan]:
+def deployments(parcel: Parcel, targets: Targets) -> Iterator[Plan | str]:
+    """Starts with a sentence on why, if the scenario's own GPU and format can't meet the targets."""
     scenario = unpack(parcel)
     asked = size(scenario, targets)
+    if not asked:
+        yield why_none(scenario)
     for found in chain(asked, alternatives(scenario, targets)):
         yield _plan(found, any(found is each for each in asked))
 
@@ -51,10 +53,10 @@ def deployments(parcel: Parcel, targets: Targets) -> Iterator[Plan]:
 def _plan(found: Deployment, as_asked: bool) -> Plan:
     scenario, speed, margin = found.replica.scenario, found.replica.speed, found.gpus_with_margin
     assert speed
-    gpu = scenario.machine.gpus[0].name
+    gpu = found.gpu.name
     cells = (
         words(gpu),
-        words(_format(scenario)),
+        words(found.format),
         Cell(f"{found.gpus:,}", found.gpus),
         words(found.shape),
         Cell(f"{margin:,}" if margin else "none", margin),
@@ -63,11 +65,6 @@ def _plan(found: Deployment, as_asked: bool) -> Plan:
         _rate(found.total_tok_s),
     )
     return Plan(Row(cells, pack(scenario)), gpu, found.gpus, margin, found.shape, found.cost_per_million(1), as_asked)
-
-
-def _format(scenario: Scenario) -> str:
-    cache = scenario.engine.kv_cache_dtype if isinstance(scenario.engine, Vllm) else "auto"
-    return scenario.quant + ("" if cache == "auto" else f", {cache} cache")
 
 
 def _rate(tok_s: float) -> Cell:
