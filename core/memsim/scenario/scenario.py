@@ -50,7 +50,7 @@ class Scenario(Settings):
         if not isinstance(data, dict):
             return validate(data)
         fields = {"engine": {}, **data}
-        if (version := fields.pop("format", FORMAT)) != FORMAT:
+        if str(version := fields.pop("format", FORMAT)) != str(FORMAT):
             raise InputError(f"the scenario has format {str(version)[:20]}, and this release reads format {FORMAT}")
         if fields.get("quant") is not None:
             return validate(fields)

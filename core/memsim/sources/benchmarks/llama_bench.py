@@ -28,7 +28,7 @@ _MOST_EXTRA_PARAMS = 0.3  # A file may hold a tied embedding twice, or layers th
 
 
 def read_llama_bench(text: str, draft: Draft) -> list[Measurement]:
-    if "avg_ts" in text:
+    if re.search("(?i)avg_ts", text):
         records = json_records(text) if re.search(r'"avg_ts"\s*:', text) else csv_records(text, "avg_ts")
     elif re.search(r"\|\s*t/s\s*\|", text):
         records = [_from_table(row, text) for row in markdown_records(text, "t/s") if "test" in row]
@@ -55,13 +55,13 @@ def _from_table(row: Record, text: str) -> Record:
 
 
 def _measurement(record: Record, draft: Draft) -> Measurement | None:
-    prompt, reply, depth = (int(number(record.get(name, 0), name)) for name in ("n_prompt", "n_gen", "n_depth"))
+    record = {"n_depth": 0} | record  # Older builds have none.
+    prompt, reply, depth = (int(number(record.get(name), name)) for name in ("n_prompt", "n_gen", "n_depth"))
     if bool(prompt) == bool(reply):
         draft.notes.append("Tests that time a prompt and a reply together are left out.")
         return None
     model, size = _model(record, draft.scenario.model), number(record.get("model_size"), "model_size")
-    named = re.sub(r"_K - (S|M|L)\w+", r"_K_\1", str(record.get("model_type"))).replace("Q2_K_M", "Q2_K")
-    quant = quant_in(str(record.get("model_filename", ""))) or quant_in(named) or "F16"
+    quant = _quant(record)
     backend = next((own for name, own in _BACKENDS.items() if name in str(record.get("backends")).upper()), None)
     workload = Workload.parse({"cached_tokens": depth, "prompt_tokens": prompt or 1, "output_tokens": reply or 1})
     scenario = Scenario.parse(
@@ -99,6 +99,14 @@ def _model(record: Record, current: Model) -> Model:
         if excess(entry.params) < _MOST_EXTRA_PARAMS and described.startswith(f"{find_model(entry.id).architecture} "):
             return find_model(entry.id)
     raise InputError(f"MemSim can't tell which model {described[:100]!r} is; import its GGUF and choose it first")
+
+
+def _quant(record: Record) -> str:
+    described = str(record.get("model_type"))
+    named = re.sub(r"_K\W+(S|M|L)\w+", r"_K_\1", described).replace("Q2_K_M", "Q2_K").replace("IQ3_S mix", "IQ3_M")
+    if quant := quant_in(str(record.get("model_filename", ""))) or quant_in(named):
+        return quant
+    raise InputError(f"MemSim can't tell the quant of {described[:100]!r}")
 
 
 def _machine(record: Record, machine: Machine, backend: str | None) -> Machine:

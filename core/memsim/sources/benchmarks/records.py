@@ -30,12 +30,12 @@ def csv_records(text: str, column: str) -> list[Record]:
     delimiter = ","
     try:
         for line in text.splitlines():
-            if found := re.search(rf'([,;\t]) *"?{column}\b', line):
-                delimiter = found[1]
+            if found := column in line.lower():
+                delimiter = max(",;\t", key=line.count)
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
             if found:
-                header = cells
-            elif header and any(cells) and len(cells) > header.index(column):
+                header = [cell.lower() for cell in cells]
+            elif header and any(cells) and len(cells) > max(1, header.index(column)):
                 records.append(dict(zip(header, cells, strict=False)))
     except (csv.Error, ValueError):
         raise InputError("the benchmark's CSV is damaged") from None
