@@ -1,31 +1,36 @@
 """Fit the speed model, write `speed.json`, and print the accuracy on sources left out of the fit."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 import memsim_data
-from memsim.speed.constants import ConstantTable
-from memsim.speed.step import StepCost
+from tools.speed_fit.accuracy import Accuracy
 from tools.speed_fit.fit import Fit, Vector
-from tools.speed_fit.measurements import Measured, read_measurements, source_weights
+from tools.speed_fit.measurements import read_measurements
 
 JACOBIANS = 4
 STEPS_A_JACOBIAN = 3
-# No SSD run timed a prompt, and one source measured all their replies, so these are judgements.
-SSD_RANGES = {"decode_tok_s": [0.5, 2.0], "prefill_tok_s": [0.4, 2.0]}
 
 
 def main() -> None:
-    runs = [run for run in read_measurements() if run.placement.loads]
-    fit = Fit(runs)
+    fit = Fit([run for run in read_measurements() if run.placement.loads])
     point = fit.prior
     for _ in range(JACOBIANS):
         slopes = fit.slopes(point)
         point = descend(fit, point, slopes, fit.weights)
-    write_results(fit, point, left_out_errors(fit, point, slopes), runs)
+    accuracy = Accuracy(fit.rows, fit.errors(point), left_out_errors(fit, point, slopes))
+    results = {
+        "constants": {name: telling_factors(factors) for name, factors in fit.values(point).items()},
+        "ranges": {
+            regime: {figure: [rounded(each) for each in factors] for figure, factors in figures.items()}
+            for regime, figures in accuracy.ranges().items()
+        },
+        "sources": accuracy.sources,
+    }
+    (memsim_data.FOLDER / "speed.json").write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
+    print(accuracy.table())
 
 
 def descend(fit: Fit, point: Vector, slopes: Vector, weights: Vector) -> Vector:
@@ -44,43 +49,8 @@ def left_out_errors(fit: Fit, point: Vector, slopes: Vector) -> Vector:
     return errors
 
 
-def write_results(fit: Fit, point: Vector, left_out: Vector, runs: Sequence[Measured]) -> None:
-    rows_by_kind = defaultdict(list)
-    for row, (run, figure) in enumerate(fit.rows):
-        if not run.old:
-            rows_by_kind[run.group, figure].append(row)
-    ranges: dict[str, dict[str, list[float]]] = defaultdict(dict)
-    fitted = fit.errors(point)
-    print("| Regime | Figure | Runs | Sources | Median | 90th percentile | Median when fitted |\n" + "|---" * 7 + "|")
-    for (group, figure), rows in sorted(rows_by_kind.items()):
-        sources = [fit.rows[row][0].source for row in rows]
-        ranges[group][figure] = [rounded(each) for each in quantiles(np.exp(-left_out[rows]), sources, 0.1, 0.9)]
-        median, late = quantiles(abs(np.expm1(left_out[rows])), sources, 0.5, 0.9)
-        (inside,) = quantiles(abs(np.expm1(fitted[rows])), sources, 0.5)
-        print(f"| {group} | {figure} | {len(rows)} | {len(set(sources))} | {median:.1%} | {late:.0%} | {inside:.1%} |")
-    values = fit.values(point)
-    results = {
-        "constants": {name: telling_factors(factors) for name, factors in values.items()},
-        "ranges": ranges | {"ssd": SSD_RANGES},
-        "sources": sources_by_scope(runs, ConstantTable(values)),
-    }
-    (memsim_data.FOLDER / "speed.json").write_text(json.dumps(results, indent=1) + "\n", encoding="utf-8")
-
-
-def quantiles(values: Vector, sources: Sequence[str], *shares: float) -> list[float]:
-    return list(np.quantile(values, shares, weights=source_weights(sources), method="inverted_cdf"))
-
-
 def telling_factors(factors: Mapping[str, float]) -> dict[str, float]:
     return {scope: rounded(factor) for scope, factor in factors.items() if rounded(factor) != 1}
-
-
-def sources_by_scope(runs: Iterable[Measured], table: ConstantTable) -> dict[str, int]:
-    sources = defaultdict(set)
-    for run in runs:
-        for scope in StepCost(run.scenario, run.placement, table).processor.scopes:
-            sources[scope].add(run.source)
-    return {scope: len(sources[scope]) for scope in sorted(sources)}
 
 
 def rounded(value: float) -> float:

@@ -19,10 +19,10 @@ Reading = tuple[tuple[str, ...], str]  # The scopes and the name of a constant t
 # The scatter of the logarithm between two people who measure the same thing. Larger errors count ever less.
 SCATTER = {"decode_tok_s": 0.08, "tpot_ms": 0.08, "total_tok_s": 0.1, "prefill_tok_s": 0.15, "ttft_ms": 0.2}
 OLD_BUILD_WEIGHT = 0.3
-# Each source has a level of its own: its builds, drivers and clocks. That is fitted too, in these multiples of the
-# scatter, so that it does not leak into the constants; then it is thrown away.
-LEVEL_SPREAD = 0.5
-OLD_BUILD_LEVEL_SPREAD = 2.0
+# Each source has a level of its own: its builds, drivers and clocks. That is fitted too, within these spreads, so
+# that it does not leak into the constants; then it is thrown away.
+LEVEL_SPREAD = 0.08
+OLD_BUILD_LEVEL_SPREAD = 0.2
 NUDGE = 0.02
 LONGEST_STEP = 0.6
 
@@ -34,7 +34,7 @@ class Fit:
         priors = {(name, scope): prior for name in PRIORS for scope in scopes if (prior := prior_of(name, scope))}
         self._factors = list(priors)
         for run, figure in self.rows:
-            priors[_level(run, figure)] = 1, SCATTER[figure] * (OLD_BUILD_LEVEL_SPREAD if run.old else LEVEL_SPREAD)
+            priors[_level(run, figure)] = 1, OLD_BUILD_LEVEL_SPREAD if run.old else LEVEL_SPREAD
         self._column = {key: column for column, key in enumerate(priors)}
         self._levels = [self._column[_level(run, figure)] for run, figure in self.rows]
         self.prior: Vector = np.log([value for value, _ in priors.values()])

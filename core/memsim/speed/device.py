@@ -76,7 +76,7 @@ class DeviceCost:
         processor = self.processor
         engine, backend = processor.scopes[:2]
         routed = (f"{backend} experts",) if kind.experts else ()
-        constants = table.constants(*processor.scopes, f"{engine} {kind.family}", *routed)
+        constants = table.constants(*processor.scopes, f"{engine} {kind.family}", f"{backend} {kind.family}", *routed)
         size, params = self.work.matrix_bytes[kind], self.work.matrix_params[kind] / processor.ranks
         width = min(self._width, (kind.experts.width if kind.experts else 4 * self._width) / processor.ranks)
         flops_s = self._activation_flops(kind) * constants.matrix_efficiency / (1 + constants.narrow_width / width)

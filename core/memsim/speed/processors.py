@@ -131,10 +131,15 @@ def gpu_processor(gpus: Sequence[Gpu], kernels: Kernels, scenario: Scenario, tab
     )
 
 
-def cpu_processor(machine: Machine, table: ConstantTable) -> Processor:
+def cpu_processor(machine: Machine, kernels: Kernels, table: ConstantTable) -> Processor:
     # The kind of RAM is all that we know of the CPU's age.
     recent = machine.unified or not machine.ram_type.removeprefix("LP").startswith(("DDR2", "DDR3", "DDR4"))
-    scopes = ("llama.cpp", "cpu", "DDR5 CPU" if recent else "DDR4 CPU")
+    scopes = (
+        "llama.cpp",
+        CPU,
+        "DDR5 CPU" if recent else "DDR4 CPU",
+        *["cpu flash attention"] * kernels.flash_attention,
+    )
     constants = table.constants(*scopes)
     flops = machine.cpu_cores * CORE_FLOPS
     gb_s = 1 / norm(1 / machine.ram_gb_s, 1 / (machine.cpu_cores * constants.core_gb_s), 3)

@@ -30,7 +30,7 @@ class StepCost:
         self._on_gpus = [self._cost(work[index], self._gpu(index)) for index in work if index != HOST]
         self._on_cpu = self._uploaded = None
         if HOST in work:
-            self._on_cpu = self._cost(work[HOST], cpu_processor(scenario.machine, table))
+            self._on_cpu = self._cost(work[HOST], cpu_processor(scenario.machine, self._kernels, table))
             if gpus and self._kernels.backend != "cpu" and not scenario.machine.unified:
                 self._uploaded = self._cost(work[HOST], self._gpu(0))
         self._stages = 1 if self._on_cpu else len({home.device for home in placement.layout.layers})
