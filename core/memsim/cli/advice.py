@@ -17,6 +17,7 @@ from memsim.advice.tune import tune
 from memsim.cli import advice_text
 from memsim.cli.scenario_flags import add_scenario_flags, scenario_from_flags, scenario_with_flags
 from memsim.cli.table import add_format_flags, render
+from memsim.errors import InputError
 from memsim.estimate import estimate
 from memsim.models.catalogue import list_models
 from memsim.scenario import Scenario, Workload
@@ -32,7 +33,11 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     }
     wait = {"type": _amount, "metavar": "N", "help": "the longest mean wait for the first token, in milliseconds"}
     price = {"type": _amount, "metavar": "N", "help": "the price of one GPU for an hour, for a cost per million tokens"}
-    context = {"metavar": "TOKENS", "help": "the context of each request, such as 32K; speeds are then with it full"}
+    context = {
+        "type": _tokens,
+        "metavar": "TOKENS",
+        "help": "the context of each request, such as 32K; speeds are then with it full",
+    }
     others = {"action": "store_true", "help": "add other formats and GPUs to the JSON; tables always have them"}
     extras: dict[str, dict[str, Any]] = {
         "shortlist": {"--min-tok-s": speed, "--context": context},
@@ -81,8 +86,7 @@ def _shortlist(options: argparse.Namespace) -> None:
     data = (read_object(options.file) if options.file else {}) | {"model": list_models()[0].id}
     scenario = scenario_with_flags(data, options.file.parent if options.file else Path(), options)
     if options.context is not None:
-        tokens = Workload.parse({"prompt_tokens": options.context}).prompt_tokens
-        scenario = filled(with_context(scenario, tokens), tokens)
+        scenario = filled(with_context(scenario, options.context), options.context)
     rows = list(shortlist(scenario, options.min_tok_s, scenario.quant if options.quant else None))
     if options.format == "json":
         extras = ({"longest_context": row.longest_context, "filled_tok_s": row.filled_tok_s} for row in rows)
@@ -119,6 +123,13 @@ def _answer(outcome: Outcome) -> dict[str, Any]:
 
 def _print_json(data: object) -> None:
     print(json.dumps(data, indent=2))
+
+
+def _tokens(text: str) -> int:
+    try:
+        return Workload.parse({"prompt_tokens": text}).prompt_tokens
+    except InputError as error:
+        raise argparse.ArgumentTypeError(str(error).removeprefix("prompt_tokens: ")) from None
 
 
 def _amount(text: str) -> float:

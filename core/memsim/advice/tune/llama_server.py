@@ -3,7 +3,7 @@
 A packing on paper proposes, and the engine's own placement corrects it for what else each GPU holds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from memsim.advice.outcome import on_gpu
 from memsim.advice.tune.options import batch_sizes, is_safe, margin_bytes
@@ -11,6 +11,7 @@ from memsim.advice.tune.packing import Packer, Packing
 from memsim.engines import place
 from memsim.engines.llamacpp.devices import usable_gpus
 from memsim.estimate import Estimate
+from memsim.hardware.gpus import Gpu
 from memsim.scenario import Scenario
 from memsim.speed import predict_speed
 
@@ -21,10 +22,12 @@ def search(defaults: Estimate, quick: bool) -> Iterator[Estimate]:
     gpus = usable_gpus(defaults.scenario.machine, str(defaults.placement.settings["backend"]))
     if not gpus:
         return
-    packer = _packer(defaults, gpus)
+    cards = [defaults.scenario.machine.gpus[gpu] for gpu in gpus]
+    packers = [_packer(defaults, order) for order in _orders(cards, quick)]
     for size in batch_sizes(defaults.scenario, quick):
         scenario = defaults.scenario.with_engine(ubatch_size=size)
-        yield from _packed(scenario, packer, gpus, defaults)
+        for packer in packers:
+            yield from _packed(scenario, packer, gpus, defaults)
         if len(gpus) > 1 and on_gpu(defaults.placement):
             # Even shares let the GPUs overlap their micro-batches.
             even = scenario.with_engine(n_gpu_layers="all")
@@ -61,7 +64,7 @@ def _with_packing(scenario: Scenario, packing: Packing) -> Scenario:
     )
 
 
-def _packer(defaults: Estimate, gpus: tuple[int, ...]) -> Packer:
+def _packer(defaults: Estimate, slowest_first: tuple[int, ...]) -> Packer:
     scenario, layout = defaults.scenario, defaults.placement.layout
     stored = (*scenario.weights.layers, scenario.weights.output)
     cache = sum(memory.context for memory in layout.devices().values())
@@ -73,10 +76,20 @@ def _packer(defaults: Estimate, gpus: tuple[int, ...]) -> Packer:
             for layer, share in zip(stored, shares, strict=True)
         ],
         experts=[layer.expert_bytes for layer in stored],
-        slowest_first=sorted(
-            range(len(gpus)), key=lambda index: (scenario.machine.gpus[gpus[index]].bandwidth_gb_s, -index)
-        ),
+        slowest_first=slowest_first,
     )
+
+
+def _orders(cards: list[Gpu], quick: bool) -> list[tuple[int, ...]]:
+    """The GPUs to use, slowest first. A weak card can cost more than the RAM that it replaces."""
+
+    def order(speed: Callable[[Gpu], tuple[float, float]]) -> tuple[int, ...]:
+        return tuple(sorted(range(len(cards)), key=lambda index: (speed(cards[index]), -index)))
+
+    orders = [order(lambda card: (card.bandwidth_gb_s, card.fp16_tflops))]
+    orders += [] if quick else [order(lambda card: (card.fp16_tflops, card.bandwidth_gb_s))]
+    without_weakest = [tuple(index for index in each if cards[index].id != cards[each[0]].id) for each in orders]
+    return list(filter(None, dict.fromkeys((*orders, *without_weakest))))
 
 
 def _cache_shares(scenario: Scenario, tokens: int) -> Iterator[int]:

@@ -16,12 +16,12 @@ class Packing(NamedTuple):
 class Packer:
     lean: Sequence[int]  # Each layer's bytes without its routed experts; the output layer is last.
     experts: Sequence[int]
-    slowest_first: Sequence[int]  # The GPUs.
+    slowest_first: tuple[int, ...]  # The GPUs that may take layers.
 
     def pack(self, rooms: Sequence[int]) -> Packing:
         """As much as the rooms hold, and as little of it as can be on the slower GPUs."""
         layers = len(self.lean)
-        limits = [layers] * len(rooms)
+        limits = [layers * (gpu in self.slowest_first) for gpu in range(len(rooms))]
         blocks = layers - 1 if any(self.experts) else 0
         cpu_moe = bisect_left(
             range(blocks), layers, key=lambda count: sum(_fill_from_the_back(self._sums(count), rooms, limits))
