@@ -1,41 +1,60 @@
-"""`memsim-qt [FILE]`."""
+"""`memsim-qt [FILE]`. Importing this module loads no Qt, and does nothing."""
 
 import argparse
+import gc
+import os
 import signal
 import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-
-from PySide6.QtCore import QEvent, QTimer, Signal
-from PySide6.QtGui import QFileOpenEvent, QIcon
-from PySide6.QtWidgets import QApplication
+from typing import TYPE_CHECKING
 
 from memsim import __version__
-from memsim.scenario import Scenario
-from memsim_data import FOLDER
-from memsim_qt.document import Document
-from memsim_qt.frame.errors import ErrorReporter
 from memsim_qt.frame.examples import examples
-from memsim_qt.frame.session import Session
-from memsim_qt.theme import follow_system
-from memsim_qt.window import Window
+
+if TYPE_CHECKING:
+    from memsim_qt.frame.session import Session
+    from memsim_qt.window import Window
 
 FIRST_SCENARIO = examples()[0].scenario
 
 
-class Application(QApplication):
-    opened = Signal(Path)  # macOS sends a double-clicked file as an event, not as an argument.
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parse(arguments)
+    if "self_test" in options:
+        from memsim_qt import selftest
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QFileOpenEvent) and event.file():
-            self.opened.emit(Path(event.file()))
-            return True
-        return super().event(event)
+        return selftest.run(options.self_test)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Else it searches every installed package for them.
+    gc.disable()  # What is made from here to the first frame lives to the end, so collecting would only cost time.
+    from memsim_qt.frame.application import Application
+    from memsim_qt.frame.errors import ErrorReporter
+    from memsim_qt.frame.session import Session
+    from memsim_qt.theme import follow_system
+
+    app, session = Application(), Session.load()
+    follow_system(app, session.appearance)
+    window = open_window(options.file, session)
+    sys.excepthook = ErrorReporter(window)
+    app.opened.connect(window.open_path)
+    gc.freeze()
+    gc.enable()
+    status = app.exec()
+    window.deleteLater()
+    return status
 
 
-def open_window(file: Path | None, session: Session | None = None) -> Window:
+def open_window(file: Path | None, session: "Session | None" = None) -> "Window":
     """A file that can't be used still gets a window, which says why: there may be no terminal to say it in."""
+    from PySide6.QtCore import QTimer
+
+    from memsim.scenario import Scenario
+    from memsim_qt.document import Document
+    from memsim_qt.frame.session import Session
+    from memsim_qt.window import Window
+
     session = session or Session.load()
     window = Window(Document(session.tabs or Scenario.parse(FIRST_SCENARIO)), session)
     if session.offers_detection:
@@ -46,26 +65,6 @@ def open_window(file: Path | None, session: Session | None = None) -> Window:
     if session.problem:
         window.notice.tell(session.problem)
     return window
-
-
-def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(arguments)
-    if "self_test" in options:
-        from memsim_qt import selftest
-
-        return selftest.run(options.self_test)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
-    app = Application(sys.argv[:1])
-    app.setApplicationName("MemSim")
-    app.setWindowIcon(QIcon(str(FOLDER / "icon.svg")))
-    session = Session.load()
-    follow_system(app, session.appearance)
-    window = open_window(options.file, session)
-    sys.excepthook = ErrorReporter(window)
-    app.opened.connect(window.open_path)
-    status = app.exec()
-    window.deleteLater()
-    return status
 
 
 def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:

@@ -104,6 +104,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – MemSim" if path else "MemSim[*]")
         self.setWindowModified(bool(path) and self.document.tabs.modified)
         self._menus.display()
+        self.notice.review()
         self._remember_soon.start()
 
     def _select_tab(self, index: int) -> None:

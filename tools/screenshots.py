@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from memsim.scenario import Scenario
+from memsim_qt.answers.search import Search
 from memsim_qt.app import FIRST_SCENARIO
 from memsim_qt.document import Document
 from memsim_qt.theme import DARK, LIGHT, Theme, apply_theme, follow_system
 from memsim_qt.window import Window
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-SIZE = (1366, 740)
+SIZE = (1366, 780)
 OLLAMA = {
     "model": "meta-llama/Llama-3.3-70B-Instruct",
     "quant": "Q4_K_M",
@@ -28,6 +29,9 @@ VLLM = {
     "engine": {"name": "vllm", "max_model_len": "8K"},
     "workload": {"prompt_tokens": 1024, "output_tokens": 1024, "concurrency": 64},
 }
+OLLAMA_PS = """NAME           ID              SIZE     PROCESSOR          CONTEXT    UNTIL
+llama3.3:70b    a6eb4748fd29    45 GB    60%/40% CPU/GPU    8192       4 minutes from now
+"""
 PICTURES: dict[str, tuple[Any, Theme]] = {
     "llama-server": (FIRST_SCENARIO, LIGHT),
     "ollama": (OLLAMA, LIGHT),
@@ -37,11 +41,17 @@ PICTURES: dict[str, tuple[Any, Theme]] = {
 
 
 def settle(window: Window) -> None:
-    """Waits for the first frame, and for the plot that follows it."""
+    """Waits for the first frame, and for the plot and the advice that follow it."""
     QTest.qWaitForWindowExposed(window)
-    while window.page.plots.curve is None or window.page.plots.pending.isActive():
+    QTest.qWait(500)
+    while window.page.plots.pending.isActive() or any(search.running for search in window.findChildren(Search)):
         QTest.qWait(20)
-    QTest.qWait(50)
+    QTest.qWait(300)
+
+
+def save(widget: QWidget, path: Path) -> None:
+    if not widget.grab().save(str(path)):
+        raise SystemExit(f"cannot write {path}")
 
 
 def main() -> None:
@@ -57,9 +67,15 @@ def main() -> None:
         window.resize(*SIZE)
         window.show()
         settle(window)
-        if not window.grab().save(str(folder / f"{name}.png")):
-            raise SystemExit(f"cannot write to {folder}")
+        save(window, folder / f"{name}.png")
         window.close()
+    apply_theme(app, LIGHT)
+    window = Window(Document(Scenario.parse(OLLAMA)))
+    window.intake.take_text(OLLAMA_PS)
+    report = window.findChild(QDialog)
+    assert report
+    QTest.qWaitForWindowExposed(report)
+    save(report, folder / "pasted.png")
 
 
 if __name__ == "__main__":

@@ -108,7 +108,7 @@ class Choice(QComboBox):
             self.typed.emit(text)
 
     def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and self._yields(event):
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride and self._yields(event):
             return False
         return super().event(event)
 

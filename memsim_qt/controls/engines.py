@@ -3,7 +3,6 @@
 from functools import partial
 
 from memsim.advice.curves import SHORTEST_CONTEXT, context_shares
-from memsim.engines import llamacpp, ollama, vllm
 from memsim.estimate import Estimate
 from memsim.models.quants import CACHE_BYTES
 from memsim.scenario.options import BACKENDS, OLLAMA_CACHE_TYPES, VLLM_CACHE_TYPES
@@ -67,6 +66,12 @@ def _degrees(now: Estimate) -> range:
     return range(1, max(1, min(16, len(now.scenario.machine.gpus))) + 1)
 
 
+def _releases(now: Estimate) -> list[str]:
+    from memsim.engines import llamacpp, ollama, vllm  # The first frame needs only its own engine.
+
+    return list({"ollama": ollama, "llama-server": llamacpp, "vllm": vllm}[now.scenario.engine.name].RELEASES)
+
+
 def _pool_type(name: str, now: Estimate) -> str:
     resolved = now.placement.kernels.key_bytes * 8
     is_current = getattr(now.scenario.engine, "kv_cache_dtype", None) == name
@@ -86,7 +91,7 @@ OLLAMA = (
     Control("mmap", "use_mmap", ON_OFF),
     Advanced("Flash attention", "flash_attention", ON_OFF),
     AdvancedTyped("Batch", "num_batch", BATCH_SIZES, measured("tokens")),
-    AdvancedTyped("Release", "version", ollama.RELEASES),
+    AdvancedTyped("Release", "version", _releases),
 )
 
 LLAMA_SERVER = (
@@ -109,7 +114,7 @@ LLAMA_SERVER = (
     AdvancedTyped("Checkpoints", "ctx_checkpoints", (0, 4, 8, 16, 32)),
     Advanced("Vision", "mmproj", ON_OFF, enabled=_has_vision),
     Advanced("Backend", "backend", BACKENDS),
-    AdvancedTyped("Release", "version", llamacpp.RELEASES),
+    AdvancedTyped("Release", "version", _releases),
 )
 
 VLLM = (
@@ -124,7 +129,7 @@ VLLM = (
     Advanced("Prefix caching", "enable_prefix_caching", ON_OFF),
     Advanced("Eager mode", "enforce_eager", ON_OFF),
     AdvancedTyped("CPU offload", "cpu_offload_gb", (0, 4, 8, 16, 32, 64), measured("GiB")),
-    AdvancedTyped("Release", "version", vllm.RELEASES),
+    AdvancedTyped("Release", "version", _releases),
 )
 
 ENGINE_CONTROLS = {"ollama": OLLAMA, "llama-server": LLAMA_SERVER, "vllm": VLLM}

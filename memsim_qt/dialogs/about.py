@@ -1,13 +1,17 @@
 """The release, and the licences of what it is built with."""
 
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication, QWidget
 
 from memsim import __version__
 from memsim.sources.store import data_folder
+from memsim_data import FOLDER
 from memsim_qt.dialogs.dialog import Dialog
 from memsim_qt.dialogs.parts import Rows
 from memsim_qt.widgets import Label
 
+LICENCES = FOLDER.parent / "licences"  # An installer brings the texts; a wheel's dependencies have their own.
 COMPONENTS = (
     ("Qt and PySide6", "LGPL-3.0", "qt.io"),
     ("Python", "PSF-2.0", "python.org"),
@@ -36,4 +40,10 @@ class AboutDialog(Dialog):
             Label(f"Your models, machines and settings are in {data_folder()}", tone="muted", wrap=True)
         )
         self.add_button("About Qt", QApplication.aboutQt, aside=True, closes=False)
+        if LICENCES.is_dir():
+            self.add_button("Full licences", _show_licences, aside=True, closes=False)
         self.add_button("Close", default=True).setFocus()
+
+
+def _show_licences() -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(LICENCES))

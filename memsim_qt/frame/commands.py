@@ -1,8 +1,9 @@
 """What the menus and the side panel's links do. A dialog is imported when it is first opened."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from memsim.scenario import Scenario
 from memsim_qt.frame.examples import Example
@@ -11,6 +12,8 @@ from memsim_qt.theme import Appearance, set_appearance
 if TYPE_CHECKING:
     from memsim_qt.window import Window
 
+Modeless = TypeVar("Modeless", bound=QDialog)
+
 
 class Commands:
     def __init__(self, window: "Window") -> None:
@@ -18,11 +21,16 @@ class Commands:
 
     def open_example(self, example: Example) -> None:
         def introduce() -> None:
-            self._window.notice.tell(example.about)
+            opened = self._subject()
+            self._window.notice.tell(example.about, lambda: self._subject() == opened)
             if example.tool:
                 self._window.answers.show(example.tool)
 
         self._window.files.start_over(Scenario.parse(example.scenario), then=introduce)
+
+    def _subject(self) -> object:
+        scenario = self._document.scenario
+        return self._document.tabs.origin, scenario.model, scenario.machine.gpus, scenario.engine.name
 
     def paste(self) -> None:
         data = QApplication.clipboard().mimeData()
@@ -60,17 +68,19 @@ class Commands:
         choose_imported(self._window, self._document)
 
     def offer_detection(self) -> None:
+        def is_example() -> bool:
+            origin = self._document.tabs.origin
+            return not origin.path and origin.scenario.machine == self._document.scenario.machine
+
         notice = self._window.notice
-        notice.tell("This machine is only an example.", "Detect my own GPU and RAM", self.detect)
+        notice.tell("This machine is only an example.", is_example, "Detect my own GPU and RAM", self.detect)
         notice.dismissed.connect(self._stop_offering)
 
     def detect(self) -> None:
         from memsim_qt.dialogs.detect import DetectDialog
 
         self._stop_offering()
-        dialog = DetectDialog(self._window, self._document)
-        dialog.accepted.connect(self._window.notice.hide)
-        dialog.show()  # Not modal: a driver may take seconds to answer.
+        self._show_single(DetectDialog, lambda: DetectDialog(self._window, self._document))
 
     def _stop_offering(self) -> None:
         self._window.session.offers_detection = False
@@ -92,11 +102,14 @@ class Commands:
     def show_help(self, page: str) -> None:
         from memsim_qt.dialogs.help import HelpDialog
 
-        dialog = self._window.findChild(HelpDialog)
-        dialog = dialog if dialog and dialog.isVisible() else HelpDialog(self._window)
-        dialog.show_page(page)
+        self._show_single(HelpDialog, lambda: HelpDialog(self._window)).show_page(page)
+
+    def _show_single(self, kind: type[Modeless], make: Callable[[], Modeless]) -> Modeless:
+        """For a dialog that leaves the window usable, and so could be asked for twice."""
+        dialog = next((each for each in self._window.findChildren(kind) if each.isVisible()), None) or make()
         dialog.show()
         dialog.activateWindow()
+        return dialog
 
     def show_about(self) -> None:
         from memsim_qt.dialogs.about import AboutDialog

@@ -54,7 +54,6 @@ class Files:
         def switch() -> None:
             tabs = self._document.tabs
             self._document.apply(Tabs.of(scenario, path))
-            self._window.notice.hide()
             if tabs.modified and not tabs.origin.path:
                 self._session.add_draft(tabs.current)
             if path:

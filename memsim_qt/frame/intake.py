@@ -85,7 +85,9 @@ class Intake:
             outcome = f"{keep(imported).name} is imported, and stays in the list of models."
         except InputError as error:
             outcome = f"{imported.name} is open, but could not be kept: {error}."
-        self._window.notice.tell(" ".join([outcome, *imported.notes]))
+        self._window.notice.tell(
+            " ".join([outcome, *imported.notes]), lambda: self._document.scenario.model == imported.model
+        )
 
     def _attempt(self, failure: str, act: Callable[[], None]) -> None:
         try:

@@ -10,6 +10,10 @@ from memsim_qt.widgets import LEFT, Label, Link, tooltip
 LONGEST = 330  # Characters; the tooltip has the rest.
 
 
+def _always() -> bool:
+    return True
+
+
 class Notice(QFrame):
     dismissed = Signal()
 
@@ -17,7 +21,9 @@ class Notice(QFrame):
         super().__init__()
         self.setAccessibleName("Notice")
         self.text = Label(wrap=True)
-        self._offer, self._act = Link(""), _nothing
+        self._offer = Link("")
+        self._holds: Callable[[], bool] = _always
+        self._act: Callable[[], object] = _always
         self._offer.clicked.connect(self._accept)
         close = Link("×")
         close.setObjectName("dismiss")
@@ -33,18 +39,21 @@ class Notice(QFrame):
         column.addWidget(self._offer, 0, LEFT)
         self.hide()
 
-    def tell(self, text: str, offer: str = "", act: Callable[[], None] | None = None) -> None:
+    def tell(
+        self, text: str, holds: Callable[[], bool] = _always, offer: str = "", act: Callable[[], object] = _always
+    ) -> None:
+        """It goes by itself once `holds` is false."""
         self.text.setText(text if len(text) <= LONGEST else text[:LONGEST] + "…")
         self.text.setToolTip(tooltip(text) if len(text) > LONGEST else "")
         self._offer.setText(offer)
         self._offer.setVisible(bool(offer))
-        self._act = act or _nothing
-        self.show()
+        self._holds, self._act = holds, act
+        self.setVisible(holds())
+
+    def review(self) -> None:
+        if not self._holds():
+            self.hide()
 
     def _accept(self) -> None:
         self.hide()
         self._act()
-
-
-def _nothing() -> None:
-    pass

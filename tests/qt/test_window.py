@@ -35,14 +35,16 @@ FILE_EVENT = """
 import sys
 from PySide6.QtGui import QFileOpenEvent
 from memsim_qt import app
+from memsim_qt.frame.application import Application
+from memsim_qt.window import Window
 
 def send(self):
     self.sendEvent(self, QFileOpenEvent(sys.argv[1]))
-    (window,) = [each for each in self.topLevelWidgets() if isinstance(each, app.Window)]
+    (window,) = [each for each in self.topLevelWidgets() if isinstance(each, Window)]
     print(window.document.tabs.origin.path.name)
     return 0
 
-app.Application.exec = send
+Application.exec = send
 sys.exit(app.main([]))
 """
 

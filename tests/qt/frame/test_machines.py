@@ -38,6 +38,14 @@ def test_detection_is_offered_until_it_is_dismissed(launch):
     assert not launch().window.notice.isVisible()
 
 
+def test_the_offer_goes_once_the_machine_is_the_users_own(launch):
+    user = launch()
+    user.type("prompt_tokens", "3K")
+    assert user.window.notice.isVisible()
+    user.search("gpu0", "rtx 3060")
+    assert not user.window.notice.isVisible()
+
+
 def test_the_window_works_while_a_driver_is_slow(launch, driver):
     user = launch()
     user.click("Detect my own GPU and RAM")
