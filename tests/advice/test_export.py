@@ -7,6 +7,7 @@ import pytest
 from memsim.advice.compare import compare
 from memsim.advice.export import markdown_summary, markdown_table, markdown_text, to_csv
 from memsim.estimate import estimate
+from memsim.models.model import Download
 from tests.advice.jobs import MANY_USERS, SPLIT, TWO_CHATS
 
 
@@ -62,3 +63,13 @@ def test_the_summary_has_the_question_the_answer_and_the_command():
     assert summary.startswith(r"**my \*tune\* Q4_K_M** on RTX 3070 Ti Laptop")
     for part in ("**CPU OFFLOAD**", "64K a request", "tok/s", f"```\n{answer.placement.command}\n```", "not measured"):
         assert part in summary
+
+
+@pytest.mark.parametrize("path", ["/home/private/my model.gguf", r"C:\Users\private\my model.gguf"])
+def test_the_summary_names_a_file_without_its_folders(path):
+    model = replace(TWO_CHATS.model, id=path, downloads=(Download(quant="Q4_K_M", kind="gguf", name=path),))
+    answer = estimate(TWO_CHATS.model_copy(update={"model": model}))
+    summary = markdown_summary(answer)
+    assert "private" in answer.placement.command
+    assert "private" not in summary
+    assert "my model.gguf" in summary

@@ -78,3 +78,8 @@ def test_scenarios_are_compared_side_by_side(run, tmp_path):
 def test_bad_input_gets_one_message(capsys, line, message):
     assert main(line.split()) == 2
     assert message in capsys.readouterr().err
+
+
+def test_sizing_takes_an_ollama_tag_in_vllms_nearest_format(run):
+    scenario = json.loads(run("size --model qwen3:8b --gpu h200 --json"))[0]["scenario"]
+    assert (scenario["engine"]["name"], scenario["quant"]) == ("vllm", "AWQ")

@@ -53,13 +53,13 @@ def round_sizes(first: int, last: int) -> list[int]:
 
 def with_context(scenario: Scenario, tokens: int) -> Scenario:
     engine = scenario.engine
-    return scenario.with_engine(**{OPTIONS[engine.name]: min(tokens * _caches(engine), MOST_TOKENS)})
+    return scenario.with_engine(**{OPTIONS[engine.name]: min(tokens * context_shares(engine), MOST_TOKENS)})
 
 
 def chosen_context(engine: Engine) -> int | None:
     """What each request gets, if that is not left to the engine."""
     tokens: int | None = getattr(engine, OPTIONS[engine.name])
-    return max(1, tokens // _caches(engine)) if tokens else None
+    return max(1, tokens // context_shares(engine)) if tokens else None
 
 
 def with_context_pinned(scenario: Scenario, placement: Placement) -> Scenario:
@@ -110,7 +110,7 @@ def filled(scenario: Scenario, tokens: int) -> Scenario:
     return scenario.with_workload(cached_tokens=max(0, tokens - workload.prompt_tokens - workload.output_tokens))
 
 
-def _caches(engine: Engine) -> int:
+def context_shares(engine: Engine) -> int:
     """Into how many equal parts the engine divides its context option."""
     if not isinstance(engine, LlamaServer):
         return 1

@@ -10,6 +10,7 @@ from memsim.advice.context import filled, longest_contexts, with_context
 from memsim.advice.export import markdown_summary
 from memsim.advice.fixes import advise
 from memsim.advice.outcome import Outcome
+from memsim.advice.quality import with_quant
 from memsim.advice.shortlist import shortlist
 from memsim.advice.sizing import Deployment, Targets, alternatives, size
 from memsim.advice.tables import comparison_table, deployment_table, fix_table, shortlist_table
@@ -20,6 +21,7 @@ from memsim.cli.table import add_format_flags, render
 from memsim.errors import InputError
 from memsim.estimate import estimate
 from memsim.models.catalogue import list_models
+from memsim.models.quants import nearest_quant
 from memsim.scenario import Scenario, Workload
 from memsim.sources.files import read_object
 
@@ -98,15 +100,17 @@ def _shortlist(options: argparse.Namespace) -> None:
 
 
 def _size(options: argparse.Namespace) -> None:
-    if options.file is None and vars(options)["engine.name"] is None:
+    if engine_unsaid := options.file is None and vars(options)["engine.name"] is None:
         vars(options)["engine.name"] = "vllm"
     scenario, targets = scenario_from_flags(options), Targets(options.min_tok_s, options.max_ttft_ms)
+    if engine_unsaid:  # An Ollama tag, for one, implies a quant that vLLM doesn't read.
+        scenario = with_quant(scenario, nearest_quant(scenario.model, scenario.quant, gguf=False))
     deployments = size(scenario, targets)
     others = list(alternatives(scenario, targets)) if options.alternatives or options.format != "json" else []
     if options.format == "json":
         _print_json([_deployment(each, scenario, options.price) for each in (*deployments, *others)])
     elif options.format == "text":
-        print(advice_text.sized(scenario, deployments, others, options.price))
+        print(advice_text.sized(scenario, targets, deployments, others, options.price))
     else:
         print(render(deployment_table([*deployments, *others], scenario, options.price), options.format))
 

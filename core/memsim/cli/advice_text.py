@@ -8,7 +8,7 @@ from memsim.advice.fixes import Fix
 from memsim.advice.fixes.effects import effect, explain_split
 from memsim.advice.fixes.titles import settings_to_change
 from memsim.advice.shortlist import Row, shortlist_context
-from memsim.advice.sizing import Deployment, why_none
+from memsim.advice.sizing import Deployment, Targets, size, why_none
 from memsim.advice.tables import deployment_table, shortlist_table
 from memsim.cli.report import report
 from memsim.cli.table import render
@@ -67,7 +67,9 @@ def shortlisted(scenario: Scenario, rows: Sequence[Row], min_tok_s: float) -> st
     )
 
 
-def sized(scenario: Scenario, found: Sequence[Deployment], others: Sequence[Deployment], price: float | None) -> str:
+def sized(
+    scenario: Scenario, targets: Targets, found: Sequence[Deployment], others: Sequence[Deployment], price: float | None
+) -> str:
     def listed(title: str, deployments: Sequence[Deployment]) -> str:
         return f"{title}\n{render(deployment_table(deployments, scenario, price), 'text')}" if deployments else ""
 
@@ -85,6 +87,10 @@ def sized(scenario: Scenario, found: Sequence[Deployment], others: Sequence[Depl
     lines = [f"{best.gpus:,} × {name} ({best.shape}) for {plural(scenario.workload.concurrency, 'user')}.", margin]
     same_gpu = min((each for each in others if each.gpu == best.gpu), key=lambda each: each.gpus, default=best)
     lines += [f"In {same_gpu.format}, {same_gpu.gpus:,} will do ({same_gpu.shape})."] * (same_gpu.gpus < best.gpus)
+    patient = size(scenario, Targets(targets.min_tok_s))[0]
+    if targets.min_tok_s and patient.gpus < best.gpus and (speed := patient.replica.speed):
+        wait = format_wait(speed.ttft_ms)
+        lines.append(f"If the first token may take {wait}, {patient.gpus:,} will do ({patient.shape}).")
     if not scenario.workload.think_s and scenario.workload.concurrency > 1:
         lines.append("Every user has a request in flight at all times. If they pause to read, give --think-s.")
     return _paragraphs(
