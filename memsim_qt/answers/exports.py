@@ -11,13 +11,15 @@ from memsim.advice.compare import describe_gpus, describe_ram
 from memsim.advice.export import Cell, markdown_summary
 from memsim.estimate import Estimate
 from memsim.speed.timeline import request_timeline
+from memsim.units import format_tokens
 from memsim_qt.answers.saving import SaveDialog, as_csv, as_png
 from memsim_qt.answers.toast import Toast
+from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.document import Document
 from memsim_qt.page import Page
 from memsim_qt.plots.charts import Chart, Timeline
 from memsim_qt.theme import current_theme, font
-from memsim_qt.widgets import RIGHT, draw_text
+from memsim_qt.widgets import RIGHT, draw_text, text_width
 
 SHARPNESS = 2  # Pixels for each of the window's, whatever the screen.
 MARGIN = 14
@@ -75,11 +77,20 @@ def picture(page: Page, now: Estimate) -> QPixmap:
     result.setDevicePixelRatio(SHARPNESS)
     result.fill(QColor(theme.window))
     machine = f"{describe_gpus(scenario.machine)}, {describe_ram(scenario.machine)}"
-    title = f"{scenario.model.name} {scenario.quant} · {machine} · {scenario.engine.name}"
+    title = f"{scenario.model.name} {scenario.quant} · {machine} · {ENGINE_TITLES[scenario.engine.name]}"
+    workload = scenario.workload
+    lengths = f"{format_tokens(workload.prompt_tokens)} in, {format_tokens(workload.output_tokens)} out"
+    credit = f"{lengths}, {workload.concurrency:,} at once · estimated by MemSim"
     page.memory.stack.glide.stop()
     with QPainter(result) as painter:
-        draw_text(painter, caption.adjusted(0, 0, -140, 0).toRectF(), title, font(15, bold=True), theme.text)
-        draw_text(painter, caption.toRectF(), "Estimated by MemSim", font(11), theme.muted, RIGHT)
+        draw_text(
+            painter,
+            caption.adjusted(0, 0, -round(text_width(credit, font(11))) - 12, 0).toRectF(),
+            title,
+            font(14, bold=True),
+            theme.text,
+        )
+        draw_text(painter, caption.toRectF(), credit, font(11), theme.muted, RIGHT)
         page.render(painter, QPoint(MARGIN, caption.bottom()), QRegion(), QWidget.RenderFlag.DrawChildren)
     return result
 

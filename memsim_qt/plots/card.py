@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from memsim_qt.plots.curve import CurvePlot
     from memsim_qt.plots.timeline import TimelinePlot
 
-SLICE_S = 0.012  # How long a sweep may hold the window before it draws what it has.
+SLICE_S = 0.012  # How long a sweep may hold the window.
+REDRAW_S = 0.1  # Between drawings of a curve that is not finished.
 
 
 class PlotCard(Card):
@@ -37,12 +38,12 @@ class PlotCard(Card):
         self.curve: CurvePlot | None = None
         self.timeline: TimelinePlot | None = None
         self._painted = False
+        self._redraw_at = 0.0
         self._drag = object()  # Its moves are one step to undo.
         # Plots are drawn from the event loop, once the verdict and the stack are on the screen.
         self.pending = QTimer(self, singleShot=True, interval=0)
         self.pending.timeout.connect(self._draw)
-        self._title = Label(pixels=13, bold=True)
-        self._title.setMinimumWidth(1)
+        self._title = Label(pixels=13, bold=True, wrap=True)
         self._key = Key()
         self._switch = Switch([chart.name for chart in self._charts])
         self._plots = QStackedLayout()
@@ -93,10 +94,15 @@ class PlotCard(Card):
             self.curve.moved.connect(self._move)
             self.curve.marker.grabbed.connect(self._begin_drag)
             self._plots.addWidget(self.curve)
+            self.setTabOrder(self._switch.last, self.curve.marker)
         if not self._has_curve(chart.sweep):
             self._swept = (chart.sweep, chart.sweep.held(self._now.scenario))
             self.points, self._unswept = (), chart.sweep.trace(self._now)
+            self._redraw_at = 0.0
         self._sweep_a_slice()
+        if self.pending.isActive() and time.perf_counter() < self._redraw_at:
+            return
+        self._redraw_at = time.perf_counter() + REDRAW_S
         self._plots.setCurrentWidget(self.curve)
         self.curve.display(chart, self.points)
         self.curve.mark(chart.sweep.here(self._now))

@@ -5,7 +5,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import groupby
 
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QGraphicsPathItem
@@ -13,9 +12,10 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from memsim.advice.curves import Point, Regime
 from memsim.units import format_tokens
 from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks
-from memsim_qt.plots.charts import Chart, Series
+from memsim_qt.plots.charts import TOTAL, Chart, Series
 from memsim_qt.plots.key import band_brush, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
+from memsim_qt.plots.trace import Trace
 from memsim_qt.plots.zones import Zones
 
 
@@ -30,7 +30,7 @@ class CurvePlot(Canvas):
         self.zones = Zones()
         self._band = QGraphicsPathItem()
         self._band.setPen(QPen(Qt.PenStyle.NoPen))
-        self.main, self.second = pg.PlotCurveItem(antialias=True), pg.PlotCurveItem(antialias=True)
+        self.main, self.second = Trace(), Trace()
         for item in (self.zones, self._band, self.second, self.main):
             self.plot.addItem(item)
         self.marker = Marker(self)
@@ -59,7 +59,8 @@ class CurvePlot(Canvas):
         self._draw_line(self.second, chart.second, second_pen, scale)
         self._draw_band()
         middle = (left[0][0] + left[-1][0]) / 2
-        high = [bool((value := chart.main.value(point)) and self._y_of(value) > middle) for point in points]
+        values = (None if chart.main is TOTAL else chart.main.value(point) for point in points)
+        high = [bool(value and self._y_of(value) > middle) for value in values]  # Under a total runs the second line.
         self.zones.display([(self.x_of(point.x), point.regime) for point in points], high)
         self.marker.update()
 
@@ -82,10 +83,10 @@ class CurvePlot(Canvas):
         step = last // next((parts for parts in (8, 6) if last % parts == 0), 4)
         return [(count, f"{count:,}") for count in sorted({first, *range(step, last + 1, step)})]
 
-    def _draw_line(self, item: pg.PlotCurveItem, series: Series | None, pen: QPen, scale: float) -> None:
+    def _draw_line(self, item: Trace, series: Series | None, pen: QPen, scale: float) -> None:
         values = [series.value(point) if series else None for point in self._points]
-        heights = [self._y_of(value * scale) if value else math.nan for value in values]
-        item.setData([self.x_of(point.x) for point in self._points], heights, pen=pen, connect="finite")
+        heights = [self._y_of(value * scale) if value else None for value in values]
+        item.display([(self.x_of(point.x), y) for point, y in zip(self._points, heights, strict=True)], pen)
 
     def _draw_band(self) -> None:
         path, figure = QPainterPath(), self._chart.main.figure

@@ -15,10 +15,7 @@ PHASES = ("waiting", "reading the prompt", "replying")
 def line_pens() -> tuple[QPen, QPen]:
     """For a chart's main line and its second one."""
     theme = current_theme()
-    pens = QPen(QColor(theme.accent), 2), QPen(QColor(theme.second), 1.6, Qt.PenStyle.DashLine)
-    for pen in pens:
-        pen.setCosmetic(True)
-    return pens
+    return QPen(QColor(theme.accent), 2), QPen(QColor(theme.second), 1.6, Qt.PenStyle.DashLine)
 
 
 def band_brush() -> QBrush:

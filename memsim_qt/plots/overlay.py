@@ -12,6 +12,7 @@ from memsim.units import format_tokens
 from memsim_qt.answers.jobs.overlays import Points
 from memsim_qt.answers.pins import LETTERS, NOW
 from memsim_qt.plots.canvas import Canvas, rate_ticks
+from memsim_qt.plots.trace import Trace
 from memsim_qt.theme import current_theme, font
 from memsim_qt.widgets import CENTRE, Label, Painted
 
@@ -23,7 +24,6 @@ def pen_of(name: str) -> QPen:
     theme = current_theme()
     colours = (theme.accent, theme.caution, theme.second, "#c05a9e", theme.muted)
     pen = QPen(QColor(theme.text if name == NOW else colours[LETTERS.index(name)]), 3 if name == NOW else 2)
-    pen.setCosmetic(True)
     if name != NOW and (dashes := DASHES[LETTERS.index(name)]):
         pen.setDashPattern(list(dashes))
     return pen
@@ -44,7 +44,7 @@ class Sample(Painted):
 class OverlayPlot(Canvas):
     def __init__(self) -> None:
         super().__init__("Compared curves", headroom=14)
-        self._lines = {name: (pg.PlotCurveItem(antialias=True), pg.TextItem(anchor=(0, 1))) for name in (*LETTERS, NOW)}
+        self._lines = {name: (Trace(), pg.TextItem(anchor=(0, 1))) for name in (*LETTERS, NOW)}
         for line, letter in self._lines.values():
             letter.setFont(font(12, bold=True))
             self.plot.addItem(line)
@@ -65,9 +65,7 @@ class OverlayPlot(Canvas):
         left = rate_ticks([y for _, y in everything])
         self.set_axes((first, last), (0, left[-1][0]), [(power, format_tokens(2**power)) for power in powers], left)
         for name, (line, letter) in self._lines.items():
-            points = curves.get(name, ())
-            heights = [y or math.nan for _, y in points]
-            line.setData([math.log2(x) for x, _ in points], heights, pen=pen_of(name), connect="finite")
+            line.display([(math.log2(x), y) for x, y in curves.get(name, ())], pen_of(name))
             letter.setText(name if known.get(name) else "", pen_of(name).color())
             if own := known.get(name):  # Each at another point, so that equal curves keep both letters.
                 x, y = own[len(own) * list(curves).index(name) // (len(curves) + 1)]

@@ -30,6 +30,10 @@ class Switch(QWidget):
         self._group.idToggled.connect(self._toggle)
 
     @property
+    def last(self) -> QWidget:
+        return self._group.buttons()[-1]
+
+    @property
     def index(self) -> int:
         return self._group.checkedId()
 

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
-import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from memsim.advice.curves import Regime
+from memsim_qt.plots.trace import PixelItem
 from memsim_qt.theme import current_theme, font, translucent
 from memsim_qt.widgets import text_width
 
 
-class Zones(pg.GraphicsObject):  # type: ignore[misc]
+class Zones(PixelItem):
     def __init__(self) -> None:
         super().__init__()
         self.zones: list[tuple[Regime, float, float]] = []
@@ -32,12 +32,6 @@ class Zones(pg.GraphicsObject):  # type: ignore[misc]
                 self._named_below.append(high[first])
             first = last
         self.update()
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def boundingRect(self) -> QRectF:
-        return QRectF(self.viewRect() or QRectF())
 
     def paint(self, painter: QPainter, *_: object) -> None:
         theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()

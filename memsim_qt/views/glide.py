@@ -1,5 +1,6 @@
 """Widths that glide to their new values."""
 
+import time
 from collections.abc import Hashable, Mapping
 
 from PySide6.QtCore import QEasingCurve, QVariantAnimation
@@ -14,6 +15,7 @@ class Glide(QVariantAnimation):
         self._widget = widget
         self._from: Mapping[Hashable, float] = {}
         self._to: Mapping[Hashable, float] = {}
+        self._aimed = self._progress = 0.0
         self.setStartValue(0.0)
         self.setEndValue(1.0)
         self.setDuration(GLIDE_MS)
@@ -24,15 +26,18 @@ class Glide(QVariantAnimation):
         return self.state() == QVariantAnimation.State.Running
 
     def aim(self, targets: Mapping[Hashable, float], gently: bool) -> None:
-        """Sets out from wherever the last glide has got to. A new key grows from nothing."""
-        self._from, self._to = {key: self.at(key) for key in self._to}, targets
+        """A new key grows from nothing. Changes that come quickly, as in a drag, are followed at once."""
+        last, self._aimed = self._aimed, time.perf_counter()
+        self._from, self._to = self._to, targets
         self.stop()
-        if gently:
+        if gently and self._aimed - last > GLIDE_MS / 1000:
+            self._progress = 0.0
             self.start()
 
     def at(self, key: Hashable) -> float:
-        progress: float = self.currentValue() if self.moving else 1.0
+        progress = self._progress if self.moving else 1.0
         return self._from.get(key, 0) * (1 - progress) + self._to.get(key, 0) * progress
 
-    def updateCurrentValue(self, value: object) -> None:
+    def updateCurrentValue(self, value: float) -> None:
+        self._progress = value
         self._widget.update()

@@ -6,6 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
+from memsim.advice.curves import context_shares
 from memsim.estimate import Estimate
 from memsim_qt.answers.search import Search
 from memsim_qt.document import Document
@@ -76,7 +77,7 @@ class HelpCard(Card):
         loads = self._document.estimate.placement.loads
         nothing = "Nothing worth changing." if loads else "No small change makes it load. Try “What runs here?”"
         self.suggestions.display(found.suggestions, nothing)
-        self.longest.display(found)
+        self.longest.display(found, divided=context_shares(self._document.scenario.engine) > 1)
 
     def _end(self, problem: str) -> None:
         if problem:

@@ -1,17 +1,18 @@
 """The strip that shows where each layer lives."""
 
-from itertools import groupby
+from functools import cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
 from memsim.estimate import Estimate
 from memsim.layout import HOST
 from memsim_qt.theme import current_theme, font
 from memsim_qt.views.bars import gpu_names
 from memsim_qt.views.cell import TITLE_WIDTH, TOTAL_WIDTH
-from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, fill_rounded, text_width
+from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, text_width
 
 LANE_HEIGHT = 14
 LANE_PITCH = 16
@@ -46,6 +47,7 @@ def lanes_of(now: Estimate) -> tuple[Lane, ...]:
     names = {index: gpu_names(index, layout.tensor_parallel) for index in range(len(layout.gpus))}
     names |= {HOST: "RAM and SSD" if layout.ssd.used else "RAM"} | ({0: "GPU"} if len(layout.gpus) == 1 else {})
 
+    @cache
     def home(device: int, host_share: float = 0.0) -> Home:
         return Home(device, names[device] + (f", {host_share:.0%} in RAM" if host_share else ""), host_share)
 
@@ -104,14 +106,16 @@ class LayerStrip(Painted):
         labels = (home.holding(count), home.name, home.name.replace("GPU ", "#"))
         label = next((label for label in labels if text_width(label, face) + 8 <= box.width()), "")
         joined = min(count, int((text_width(label, face) + 8) / pitch) + 1) if label else 1
-        for first, cells in ((0, joined), *((layer, 1) for layer in range(joined, count))):
-            left, right = round(box.left() + first * pitch), round(box.left() + (first + cells) * pitch)
-            cell = QRectF(left, box.top(), max(1, right - left - gap), box.height())
-            fill_rounded(painter, cell, colour, 2)
-            if home.host_share:
-                fill_rounded(painter, cell.adjusted(0, 0, -cell.width() * (1 - home.host_share), 0), theme.ram_layer, 2)
-            elif label and not first:
-                draw_text(painter, cell, label, face, ink, CENTRE)
+        edges = [round(box.left() + layer * pitch) for layer in (0, *range(joined, count + 1))]
+        cells = [QRectF(left, box.top(), max(1, right - left - gap), box.height()) for left, right in pairwise(edges)]
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawRects(cells)  # In one call: there may be hundreds, on every move of a drag.
+        if home.host_share:
+            painter.setBrush(QColor(theme.ram_layer))
+            painter.drawRects([cell.adjusted(0, 0, -cell.width() * (1 - home.host_share), 0) for cell in cells])
+        elif label:
+            draw_text(painter, cells[0], label, face, ink, CENTRE)
 
     def explain(self, position: QPointF) -> str:
         layer, count = int((position.x() - TITLE_WIDTH) // self._pitch), len(self.lanes[0].homes)

@@ -1,5 +1,7 @@
 """One change that would help. The whole row is its button."""
 
+import re
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QLineF, QRectF, Qt
@@ -43,8 +45,11 @@ def lay_out(suggestion: "Suggestion", width: int, with_how: bool) -> tuple[list[
 
 
 def _wrap(text: str, face: QFont, room: float, indent: float = 0) -> list[str]:
+    """Breaks after a comma where it can, so that a figure keeps its unit and a flag its value."""
+    clauses = re.split(r"(?<=,) ", text) if text else []
+    whole = ([each] if text_width(each, face) <= room - indent else each.split() for each in clauses)
     lines: list[str] = []
-    for word in text.split():
+    for word in chain.from_iterable(whole):
         if lines and text_width(f"{lines[-1]} {word}", face) <= room - indent * (len(lines) == 1):
             lines[-1] += f" {word}"
         else:

@@ -93,7 +93,7 @@ class Longest(QWidget):
         super().__init__()
         self._scenarios: dict[object, Parcel] = {}
         self._caption = Label(pixels=11, tone="muted")
-        self._none_on_gpu = Label("none on GPU", 11, tone="muted")
+        self._none_on_gpu = Label("none all on GPU", 11, tone="muted")
         self.on_gpu, self.loads = Link(""), Link("")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
@@ -108,11 +108,13 @@ class Longest(QWidget):
         row.addStretch()
         self.setFixedHeight(20)
 
-    def display(self, found: "Help | None") -> None:
+    def display(self, found: "Help | None", divided: bool = False) -> None:
         on_gpu, loads = (found.on_gpu, found.loads) if found else (None, None)
-        self._caption.setText("Longest context a request" + (": none loads" if found and not loads else ":"))
+        self._caption.setText(
+            ("Longest for a slot" if divided else "Longest context") + (": none loads" if found and not loads else ":")
+        )
         self._none_on_gpu.setVisible(loads is not None and on_gpu is None)
-        for link, longest, words in ((self.on_gpu, on_gpu, "on GPU"), (self.loads, loads, "loads")):
+        for link, longest, words in ((self.on_gpu, on_gpu, "all on GPU"), (self.loads, loads, "loads")):
             link.setVisible(longest is not None)
             if longest:
                 link.setText(f"{format_tokens(longest.tokens)} {words}")

@@ -107,7 +107,7 @@ class SummaryCard(Card):
         self.processor = Label(bold=True)
         self.processor.setObjectName("processor")
         self.processor.setToolTip(tooltip("The PROCESSOR column of `ollama ps`"))
-        self.calibrated = Label("✓ Calibrated", bold=True, tone="muted")
+        self.calibrated = Label("✓ Calibrated", bold=True, tone="second")
         self.calibrated.setToolTip(tooltip("The speeds are fitted to a benchmark of this machine"))
         self.figures = Figures()
         self.first_note = Line("Note")
@@ -139,7 +139,7 @@ class SummaryCard(Card):
         self.processor.setText(f"ollama ps:  {placement.processor}")
         self.processor.setVisible(placement.loads and placement.processor is not None)
         self.figures.display(speed_figures(now, now.speed) if now.speed else shortfall_figures(now))
-        self.calibrated.setVisible(bool(now.speed and now.scenario.machine.calibration))
+        self.calibrated.setVisible(bool(now.speed and now.speed.calibrated))
         self._notes = now.notes
         self._display_notes()
 

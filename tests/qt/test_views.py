@@ -10,6 +10,7 @@ from memsim.models.catalogue import find_model
 from memsim.units import MIB
 from memsim_qt.views.bars import CONTEXT
 from memsim_qt.views.cell import THINNEST
+from memsim_qt.views.glide import GLIDE_MS
 
 BIG = "meta-llama/Llama-3.3-70B-Instruct"
 
@@ -72,6 +73,7 @@ def test_a_name_from_a_file_stays_text(start):
 def test_the_stack_glides_to_its_new_widths(user, qtbot):
     stack, key = user.page.memory.stack, ("gpu0", CONTEXT.name)
     before = stack.glide.at(key)
+    qtbot.wait(GLIDE_MS + 20)
     user.window.document.edit("engine", "ctx_size", 65_536)
     assert (stack.glide.moving, stack.glide.at(key)) == (True, before)
     qtbot.waitUntil(lambda: not stack.glide.moving)
@@ -83,3 +85,20 @@ def test_a_long_command_is_shown_whole(user):
     user.plot()
     text = user.page.command.text
     assert text.verticalScrollBar().maximum() == 0
+
+
+def test_figures_are_marked_as_calibrated_only_on_the_device_that_was_measured(start):
+    measured = [{"device": "rtx-4090", "backend": "cuda", "replies": 0.9}]
+    user = start(machine={"gpus": ["rtx-4090"], "calibration": measured})
+    assert user.page.summary.calibrated.isVisible()
+    user.search("gpu0", "rtx 3090")
+    assert not user.page.summary.calibrated.isVisible()
+
+
+def test_tab_goes_down_the_page(user):
+    page, marker = user.page, user.plot().marker
+    wanted = [page.summary.figures, page.memory.stack, marker, page.help.suggestions.buttons[0], page.command.copy]
+    chain = [wanted[0]]
+    while chain[-1] is not wanted[-1]:
+        chain.append(chain[-1].nextInFocusChain())
+    assert [widget for widget in chain if widget in wanted] == wanted
