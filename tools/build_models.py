@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memsim.models.catalogue import FOLDER
+from memsim.models.catalogue import FOLDER, attention_kind
 from memsim.models.config import read_config
 from memsim.models.model import Model, Role
 from memsim.models.stored import model_to_json
@@ -58,15 +58,6 @@ def read_model(facts: Path, row: Row) -> Model:
         if row["has_vision"] == "yes":
             model = replace(model, vision_params=int(row["computed_params"]) - counted)
     return model
-
-
-def attention_kind(model: Model) -> str:
-    attention = [layer.attention for layer in model.layers if layer.attention]
-    if any(layer.recurrent for layer in model.layers):
-        return "hybrid"
-    if any(each.latent for each in attention):
-        return "latent"
-    return "sliding-window" if any(each.window for each in attention) else "full"
 
 
 def shape_of(model: Model) -> dict[str, Any]:

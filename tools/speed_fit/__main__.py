@@ -10,7 +10,7 @@ from tools.speed_fit.accuracy import Accuracy
 from tools.speed_fit.fit import Fit, Vector
 from tools.speed_fit.measurements import read_measurements
 
-JACOBIANS = 4
+JACOBIANS = 7
 STEPS_A_JACOBIAN = 3
 
 

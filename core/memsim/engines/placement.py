@@ -27,7 +27,7 @@ class Kernels:
     flash_attention: bool
     key_bytes: float  # Of one cached value.
     value_bytes: float
-    graphs: bool = True  # False when vLLM runs eagerly.
+    graph_tokens: int = 0  # The largest step that vLLM replays from a CUDA graph; 0 when it runs eagerly.
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,11 +7,12 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 from memsim.errors import InputError
 from memsim.models.catalogue import find_model, knows, quant_named_by
 from memsim.models.model import Model
+from memsim.models.ollama_library import weigh_for_ollama
 from memsim.models.quants import default_quant, find_quant, weigh
 from memsim.models.stored import model_from_json, model_to_json
 from memsim.models.weights import Weights
 from memsim.scenario.machine import Machine
-from memsim.scenario.options import Engine, Vllm, read_engine
+from memsim.scenario.options import Engine, Ollama, Vllm, read_engine
 from memsim.scenario.settings import Settings, Tokens, TokensOrZero
 
 FORMAT = 1
@@ -65,6 +66,8 @@ class Scenario(Settings):
 
     @property
     def weights(self) -> Weights:
+        if isinstance(self.engine, Ollama):
+            return weigh_for_ollama(self.model, self.quant, self.weights_gib)
         return weigh(self.model, self.quant, self.gguf, self.weights_gib)
 
     def with_engine(self, **changes: object) -> "Scenario":

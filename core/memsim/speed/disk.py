@@ -43,7 +43,7 @@ def spill(
 def loading(scenario: Scenario, placement: Placement) -> tuple[Spent, Spent]:
     """From a cold page cache."""
     kernels = placement.kernels
-    start = "llama.cpp" if scenario.gguf else "vllm with graphs" if kernels.graphs else "vllm"
+    start = "llama.cpp" if scenario.gguf else "vllm with graphs" if kernels.graph_tokens else "vllm"
     size, bytes_s = scenario.weights.bytes, scenario.machine.ssd_gb_s * GB
     faults_s = size / GB * SEQUENTIAL_FAULT_S_PER_GB
     reading = Spent("load", "SSD", size / bytes_s + faults_s, (size, bytes_s, faults_s))

@@ -92,7 +92,7 @@ def gpu_scopes(gpu: Gpu, kernels: Kernels, scenario: Scenario) -> tuple[str, ...
         main = ("vllm", f"vllm {gpu.vendor}", f"vllm {design}")
         traits = {
             "vllm in series": kernels.release < (0, 14),  # Since then it schedules while the GPU works.
-            "vllm eager": not kernels.graphs,
+            "vllm eager": not kernels.graph_tokens,
             "Triton attention": gpu.vendor == "NVIDIA" and gpu.capability < 8,  # Too old for FlashAttention.
         }
     else:

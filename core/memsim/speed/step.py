@@ -16,7 +16,6 @@ from memsim.speed.spent import Spent
 from memsim.speed.work import Work, divide_work
 
 UPLOAD_FROM_TOKENS = 32  # From here llama.cpp computes with host weights on the GPU (ggml-cuda/ggml-cuda.cu).
-GRAPHS_UP_TO_TOKENS = 512  # vLLM captures no larger step (config/vllm.py).
 
 
 class StepCost:
@@ -71,7 +70,7 @@ class StepCost:
         if self._handoffs:
             handoff_s = self.constants.handoff_s / self._launch_speed
             items.append(Spent("handoffs", "launches", self._handoffs * handoff_s, (self._handoffs, handoff_s)))
-        if self._kernels.backend == "vllm" and (not self._kernels.graphs or batch.tokens > GRAPHS_UP_TO_TOKENS):
+        if self._kernels.backend == "vllm" and batch.tokens > self._kernels.graph_tokens:
             # Python launches kernels while the GPU runs earlier ones, so the slower of the two sets the pace.
             kernels = sum(cost.kernel_count for cost in self._on_gpus)
             kernel_s, running_s = self.constants.eager_kernel_s / self._launch_speed, sum(i.seconds for i in items)

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from memsim.engines.ollama import RELEASES
-from memsim.engines.ollama.library import weigh_for_ollama
 from memsim.models.catalogue import find_model, list_models
+from memsim.models.ollama_library import weigh_for_ollama
 from tests.engines.working_checks import check_terms
 
 CHOICES = {

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from memsim.engines.ollama.library import weigh_for_ollama
 from memsim.models.catalogue import find_model, quant_named_by
+from memsim.models.ollama_library import weigh_for_ollama
 from memsim.models.quants import weigh
 from memsim.units import GB, GIB
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
-from memsim.engines.ollama.library import tag_of
 from memsim.engines.shell import command_line, quote
+from memsim.models.ollama_library import tag_of
 from memsim.scenario import Ollama, Scenario
 
 _PLACEHOLDER = "MODEL_TAG"

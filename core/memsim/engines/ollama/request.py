@@ -7,7 +7,6 @@ from memsim.engines.llamacpp.memory import Allocation
 from memsim.engines.llamacpp.plan import Plan
 from memsim.engines.ollama.cards import Card, find_cards
 from memsim.engines.ollama.families import ONE_AT_A_TIME, family_of
-from memsim.engines.ollama.library import weigh_for_ollama
 from memsim.engines.ollama.mapping import Unmapped
 from memsim.engines.ollama.releases import Release, find_release
 from memsim.layout import Layout
@@ -79,7 +78,7 @@ def read_request(scenario: Scenario, options: Ollama) -> Request:
         scenario=scenario,
         options=options,
         release=find_release(options.version),
-        weights=weigh_for_ollama(model, scenario.quant, scenario.weights_gib),
+        weights=scenario.weights,
         cards=() if num_gpu == 0 else cards,
         num_ctx=min(max(asked, shortest), model.context_length),
         parallel=1 if family_of(model) in ONE_AT_A_TIME else options.num_parallel,

@@ -45,6 +45,12 @@ class Launch:
     def cache_value_bytes(self) -> int:
         return 1 if self.cache_type.startswith("fp8") else 2
 
+    @property
+    def graph_tokens(self) -> int:
+        """The largest step that gets a CUDA graph (config/vllm.py; for gpt-oss, model_executor/models/config.py)."""
+        largest = 1024 if self.model.architecture == "gpt-oss" else min(2 * self.max_num_seqs, 512)
+        return min(largest, self.batch_tokens)
+
     def settings(self) -> dict[str, object]:
         return vars(self.options) | {
             "version": self.version,

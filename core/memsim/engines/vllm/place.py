@@ -42,7 +42,7 @@ def place_vllm(scenario: Scenario, options: Vllm) -> Placement:
             flash_attention=True,
             key_bytes=launch.cache_value_bytes,
             value_bytes=launch.cache_value_bytes,
-            graphs=not options.enforce_eager,
+            graph_tokens=0 if options.enforce_eager else launch.graph_tokens,
         ),
         limits=Limits(
             slots=min(launch.max_num_seqs, launch.batch_tokens),

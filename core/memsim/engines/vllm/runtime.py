@@ -15,7 +15,6 @@ _ROCM_TUNING_SCRATCH = 2900 * MIB  # ROCm's profiling step takes this much more,
 _ENCODER_BYTES_PER_TOKEN = 224 * 1024  # The vision tower's peak, for each token of the images in one step.
 _LARGEST_QWEN_IMAGE = 1500 * MIB  # Qwen's towers take images at full size, and are profiled with the largest.
 _GRAPH_BYTES, _GRAPH_LAYER_BYTES = 5 * MIB, 360 * 1024  # For each captured batch size.
-_LARGEST_GRAPH_TOKENS = 512
 
 
 class Peak(NamedTuple):
@@ -102,7 +101,7 @@ def _graphs(launch: Launch, layers: tuple[Layer, ...]) -> int:
 
 def _graph_sizes(launch: Launch) -> int:
     """One is captured for 1, 2 and 4 tokens, every 8 up to 256, and every 16 from there (config/vllm.py)."""
-    largest = min(2 * launch.max_num_seqs, _LARGEST_GRAPH_TOKENS, launch.batch_tokens)
+    largest = launch.graph_tokens
     return min(largest.bit_length(), 3) + min(largest, 256) // 8 + max(largest - 256, 0) // 16
 
 
