@@ -4,6 +4,7 @@
 python run.py [FILE]   open the window
 python run.py test     run the tests; further arguments go to pytest
 python run.py lint     run ruff, mypy and import-linter
+python run.py build    build this system's installer in dist/
 """
 
 import ctypes
@@ -17,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
-LINTERS = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy",), ("mypy", "run.py"), ("lint-imports",))
+LINTERS = ("ruff check", "ruff format --check", "mypy", "mypy run.py packaging", "lint-imports")
 
 # What Qt's wheels expect of Linux, with the Debian package of each.
 QT_LIBRARIES = {
@@ -35,6 +36,7 @@ SCREEN_LIBRARIES = {
     "libxcb-keysyms.so.1": "libxcb-keysyms1",
     "libxcb-shape.so.0": "libxcb-shape0",
 }
+WAYLAND_LIBRARIES = {"libwayland-cursor.so.0": "libwayland-cursor0", "libwayland-egl.so.1": "libwayland-egl1"}
 
 
 def main() -> int:
@@ -46,11 +48,17 @@ def main() -> int:
         return 0
     if command == "lint":
         install_project(".[dev]")
-        return max(subprocess.call([PROGRAMS / name, *flags], cwd=ROOT) for name, *flags in LINTERS)
+        return max(subprocess.call([PROGRAMS / name, *flags], cwd=ROOT) for name, *flags in map(str.split, LINTERS))
     if command == "test":
         install_libraries(QT_LIBRARIES)
         install_project(".[dev]")
         return subprocess.call([PROGRAMS / "pytest", *rest], cwd=ROOT)
+    if command == "build":
+        install_libraries(QT_LIBRARIES | SCREEN_LIBRARIES | WAYLAND_LIBRARIES)
+        # An environment without the tools for development, or PyInstaller would bundle some of them.
+        environment = Path(os.environ.get("MEMSIM_BUILD", ROOT / "build")).resolve() / "venv"
+        install(environment, ".[build]")
+        return subprocess.call([environment / PROGRAMS.name / "python", ROOT / "packaging/build.py", *rest])
     install_libraries(QT_LIBRARIES | SCREEN_LIBRARIES)
     install_project(".")
     return subprocess.call([PROGRAMS / "memsim-qt", *sys.argv[1:]])
@@ -62,12 +70,17 @@ def install_project(requirement: str) -> None:
     with_tools, without = VENV / f"{state}-dev", VENV / state
     if with_tools.exists() or (requirement == "." and without.exists()):
         return
-    print(f"Setting up {VENV} ...", flush=True)
-    if subprocess.call([sys.executable, "-m", "venv", VENV]):
-        sys.exit("Python's venv module failed. On Debian or Ubuntu: sudo apt-get install python3-venv")
-    if subprocess.call([PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--editable", requirement], cwd=ROOT):
-        sys.exit("pip could not install MemSim's dependencies. The first start needs the network.")
+    install(VENV, "--editable", requirement)
     (without if requirement == "." else with_tools).touch()
+
+
+def install(environment: Path, *requirement: str) -> None:
+    print(f"Setting up {environment} ...", flush=True)
+    if subprocess.call([sys.executable, "-m", "venv", environment]):
+        sys.exit("Python's venv module failed. On Debian or Ubuntu: sudo apt-get install python3-venv")
+    python = environment / PROGRAMS.name / "python"
+    if subprocess.call([python, "-m", "pip", "install", "--quiet", *requirement], cwd=ROOT):
+        sys.exit("pip could not install MemSim's dependencies. The first start needs the network.")
 
 
 def install_libraries(libraries: dict[str, str]) -> None:
