@@ -56,7 +56,12 @@ def open_window(file: Path | None, session: "Session | None" = None) -> "Window"
     from memsim_qt.window import Window
 
     session = session or Session.load()
-    window = Window(Document(session.tabs or Scenario.parse(FIRST_SCENARIO)), session)
+    try:
+        window = Window(Document(session.tabs or Scenario.parse(FIRST_SCENARIO)), session)
+    except Exception:
+        if not session.tabs:
+            raise
+        return open_window(file, session.abandon())  # Else it would fail the same way at every start.
     if session.offers_detection:
         window.commands.offer_detection()
     window.show()

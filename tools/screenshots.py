@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from memsim.scenario import Scenario
 from memsim_qt.answers.search import Search
-from memsim_qt.app import FIRST_SCENARIO
 from memsim_qt.document import Document
+from memsim_qt.frame.examples import examples
 from memsim_qt.theme import DARK, LIGHT, Theme, apply_theme, follow_system
 from memsim_qt.window import Window
 
@@ -22,21 +22,20 @@ OLLAMA = {
     "machine": {"gpus": ["rtx-4090"], "ram_gib": 64},
     "engine": {"name": "ollama", "num_ctx": "8K"},
 }
-VLLM = {
-    "model": "meta-llama/Llama-3.3-70B-Instruct",
-    "quant": "FP8",
-    "machine": {"gpus": ["h100-sxm-80"] * 2, "ram_gib": 512, "ram_type": "DDR5-4800"},
-    "engine": {"name": "vllm", "max_model_len": "8K"},
-    "workload": {"prompt_tokens": 1024, "output_tokens": 1024, "concurrency": 64},
-}
 OLLAMA_PS = """NAME           ID              SIZE     PROCESSOR          CONTEXT    UNTIL
 llama3.3:70b    a6eb4748fd29    45 GB    60%/40% CPU/GPU    8192       4 minutes from now
 """
+
+
+def example(title: str) -> dict[str, Any]:
+    return next(each.scenario for each in examples() if each.title.startswith(title))
+
+
 PICTURES: dict[str, tuple[Any, Theme]] = {
-    "llama-server": (FIRST_SCENARIO, LIGHT),
-    "ollama": (OLLAMA, LIGHT),
-    "vllm": (VLLM, DARK),
-    "wont-load": (VLLM | {"quant": "FP16", "machine": {"gpus": ["rtx-4090"] * 2, "ram_gib": 128}}, DARK),
+    "llama-server": (example("Two 64K chats"), LIGHT),
+    "ollama": (example("Ollama splits"), LIGHT),
+    "vllm": (example("HEALTHY"), DARK),
+    "wont-load": (example("WONT LOAD"), DARK),
 }
 
 

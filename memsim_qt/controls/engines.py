@@ -72,6 +72,10 @@ def _releases(now: Estimate) -> list[str]:
     return list({"ollama": ollama, "llama-server": llamacpp, "vllm": vllm}[now.scenario.engine.name].RELEASES)
 
 
+def _share(share: float, now: Estimate) -> str:
+    return f"{share:.2f}" if round(share, 2) == share else f"{share:g}"
+
+
 def _pool_type(name: str, now: Estimate) -> str:
     resolved = now.placement.kernels.key_bytes * 8
     is_current = getattr(now.scenario.engine, "kv_cache_dtype", None) == name
@@ -122,7 +126,7 @@ VLLM = (
     Typed("Tensor parallel", "tensor_parallel_size", _degrees),
     Control("KV cache", "kv_cache_dtype", VLLM_CACHE_TYPES, _pool_type),
     Typed("Max requests", "max_num_seqs", (1, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)),
-    Typed("GPU share", "gpu_memory_utilization", (0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.95, 0.98)),
+    Typed("GPU share", "gpu_memory_utilization", (0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.95, 0.98), _share),
     AdvancedTyped("Token budget", "max_num_batched_tokens", [512 << doublings for doublings in range(8)], tokens),
     AdvancedTyped("Pipeline stages", "pipeline_parallel_size", _degrees),
     AdvancedTyped("Replicas", "data_parallel_size", _degrees),

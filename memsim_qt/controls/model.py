@@ -3,7 +3,7 @@
 from functools import partial
 
 from memsim.estimate import Estimate
-from memsim.models.catalogue import list_models
+from memsim.models.catalogue import knows, list_models
 from memsim.models.model import Model
 from memsim.models.quants import quants_for, weigh
 from memsim.units import format_bytes, format_params
@@ -35,7 +35,7 @@ class ModelSection(Section):
 
         if imported := find_kept(name):
             self.document.select_imported(imported)
-        elif name != self.document.scenario.model.id:
+        elif knows(name) or name != self.document.scenario.model.id:  # A file's own model is in no list.
             self.document.select_model(name)
 
     def _quants(self) -> list[Option]:

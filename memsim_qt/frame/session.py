@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import Field
 
 from memsim.errors import InputError
-from memsim.estimate import estimate
 from memsim.models.quants import find_quant
 from memsim.scenario import Scenario
 from memsim.scenario.settings import Settings
@@ -50,27 +49,30 @@ class Session:
 
     @classmethod
     def load(cls) -> "Session":
-        fresh = cls(offers_detection=True, is_kept=True)
         set_aside = _count_set_aside()
         try:
             data = _SHELF.read(_NAME)
         except InputError:  # The shelf refuses to write over it, too.
             return cls(is_kept=True, problem="A newer release of MemSim wrote the last state, so it is left alone.")
-        if data is not None:
-            try:
-                return cls._restored(_Stored.parse(data))
-            except Exception:  # Whatever the state trips over now, it would trip over at every start.
-                _SHELF.set_aside(_NAME)
-        if _count_set_aside() > set_aside:
-            fresh.problem = f"The last state was damaged, and has been set aside in {data_folder() / _SHELF.kind}."
-        return fresh
+        if data is None and _count_set_aside() == set_aside:
+            return cls(offers_detection=True, is_kept=True)
+        try:
+            return cls._restored(_Stored.parse(data))
+        except InputError:
+            return cls().abandon()
+
+    def abandon(self) -> "Session":
+        """Sets the stored state aside, and gives a fresh session that says so."""
+        self.is_kept = False
+        _SHELF.set_aside(_NAME)
+        where = data_folder() / _SHELF.kind
+        return Session(is_kept=True, problem=f"The last state could not be used, and has been set aside in {where}.")
 
     @classmethod
     def _restored(cls, stored: _Stored) -> "Session":
         left: dict[str, Scenario] = {each.engine.name: each for each in stored.left}
         quants = {engine: find_quant(quant) for engine, quant in stored.picked_quants.items()}
         tabs = Tabs(stored.current, Origin(stored.opened, stored.path), left, quants, stored.guesses)
-        estimate(tabs.current)
         return cls(
             tabs, stored.recent, stored.drafts, stored.offers_detection, stored.appearance, stored.geometry, True
         )

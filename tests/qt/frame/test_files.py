@@ -133,6 +133,16 @@ def test_a_damaged_state_is_set_aside_and_the_app_starts(launch, memsim_home, da
     assert [path.read_text() for path in state.parent.glob("*.damaged-*")] == [damaged]
 
 
+def test_a_state_that_trips_a_fault_does_not_stop_every_start(launch, memsim_home, monkeypatch):
+    user = launch()
+    user.tab("vLLM")
+    user.window.close()
+    monkeypatch.setattr("memsim.engines.vllm.place_vllm", lambda *_: 1 / 0)
+    assert launch().scenario.engine.name == "llama-server"
+    (kept,) = (memsim_home / "window").glob("*.damaged-*")
+    assert "vllm" in kept.read_text()
+
+
 def test_quitting_asks_when_the_state_cannot_be_kept(launch, memsim_home):
     (memsim_home / "window").write_text("in the way")
     user = launch()
