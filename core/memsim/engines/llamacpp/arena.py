@@ -58,7 +58,7 @@ class Arena:
             index = bisect(holes, tensor)
             if index < len(holes) and holes[index][0] == offset + size:
                 size += holes.pop(index)[1]
-            if index and sum(holes[index - 1]) == offset:
+            if index and (hole := holes[index - 1])[0] + hole[1] == offset:
                 index -= 1
                 offset, below = holes.pop(index)
                 size += below

@@ -1,8 +1,11 @@
 """What to type. A choice that is left to the engine stays out, so that it makes the same one."""
 
+import re
+
 from memsim.engines.llamacpp.context import Context
 from memsim.engines.llamacpp.devices import BACKEND_NAMES, MOST_GPUS, driven_gpus
 from memsim.engines.shell import command_line
+from memsim.models.model import Model
 from memsim.scenario import LlamaServer, Scenario
 
 DEFAULT_BATCH = 2048
@@ -23,10 +26,7 @@ _DEFAULTS = {name: field.default for name, field in LlamaServer.model_fields.ite
 
 
 def launch_command(scenario: Scenario, options: LlamaServer, context: Context) -> str:
-    files = (each.name for each in scenario.model.downloads if each.kind == "gguf" and each.quant == scenario.quant)
-    words: list[object] = ["llama-server", "-m", next(files, "MODEL.gguf")]
-    if options.mmproj and scenario.model.vision_params:
-        words += ["--mmproj", "MMPROJ.gguf"]
+    words: list[object] = ["llama-server", *model_words(scenario.model, scenario.quant, options.mmproj)]
     for name, flag in _FLAGS.items():
         if (value := getattr(options, name)) != _DEFAULTS[name]:
             words += [flag, value]
@@ -47,3 +47,20 @@ def launch_command(scenario: Scenario, options: LlamaServer, context: Context) -
     if not options.mmap:
         words += context.release.no_mmap
     return command_line(words, scenario.machine.system)
+
+
+def model_words(model: Model, quant: str, mmproj: bool) -> list[str]:
+    """A file on the user's disk, else a repository to download from, else the name of the file to get."""
+    names = {each.kind: each.name for each in reversed(model.downloads) if each.quant == quant}
+    file, has_vision = names.get("gguf", "MODEL.gguf"), bool(model.vision_params)
+    if not re.search(r"[/\\]", file) and (repository := _repository(model, quant)):
+        # With -hf the engine fetches and loads a projector too, unless it is told not to.
+        return ["-hf", repository, *["--no-mmproj"] * (has_vision and not mmproj)]
+    return ["-m", file, *["--mmproj", names.get("projector", "MMPROJ.gguf")] * (has_vision and mmproj)]
+
+
+def _repository(model: Model, quant: str) -> str | None:
+    """`owner/name:QUANT` on Hugging Face. A GGUF that was read from there has it as its id."""
+    tags = (each.name for each in model.downloads if each.quant == quant and each.name.startswith("hf.co/"))
+    address = next(tags, model.id if model.file_quant == quant else "").removeprefix("hf.co/")
+    return address if re.fullmatch(r"[\w.-]+/[\w.-]+:[\w.-]+", address) else None

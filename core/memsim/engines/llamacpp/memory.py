@@ -88,13 +88,6 @@ def allocate(
     return Allocation(layout, machine, load, plan, buffers, may_pipeline, projector_device, caches)
 
 
-def lay_out(
-    machine: Machine, load: Load, plan: Plan, *, mmap: bool = True, projector: bool = False, host_caches: int = 0
-) -> Layout:
-    """`allocate` without the working. Use that instead: this goes once nothing calls it."""
-    return allocate(machine, load, plan, mmap=mmap, projector=projector, caches=HostCaches(host_caches, 0)).layout
-
-
 def idle_bytes(load: Load, plan: Plan) -> int:
     """The embedding tables, of which a token reads one row: they can stay on the SSD at no cost."""
     return load.weights.inputs.bytes - load.weights.tied_bytes * (plan[-1].device == HOST)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memsim.engines.llamacpp.devices import BACKEND_NAMES, MOST_GPUS, driven_gpus
 from memsim.engines.llamacpp.host_caches import HostCaches
 from memsim.engines.llamacpp.load import Load
-from memsim.layout import Layout
+from memsim.layout import HOST, Layout
 from memsim.scenario import LlamaServer, Machine
 from memsim.units import format_bytes, format_tokens, plural
 
@@ -25,7 +25,7 @@ def model_notes(load: Load) -> Iterator[str]:
         yield "Some layers share a cache, so the compute buffers are approximate, and too low if the model is split."
 
 
-def setting_notes(machine: Machine, options: LlamaServer, load: Load) -> Iterator[str]:
+def setting_notes(machine: Machine, options: LlamaServer, load: Load, layout: Layout) -> Iterator[str]:
     context, model = load.context, load.model
     if options.version not in (None, context.release.name):
         yield f"Release {options.version} is taken to follow the rules of {context.release.name}."
@@ -39,6 +39,8 @@ def setting_notes(machine: Machine, options: LlamaServer, load: Load) -> Iterato
     if not context.has_flash_kernel and options.flash_attn != "off":
         effect = "attention runs on the CPU, which is slow" if context.flash_attention else "it is turned off"
         yield f"This build has no flash attention for K and V caches of different types, so {effect}."
+    if not context.flash_attention and load.gpus and any(home.context_device == HOST for home in layout.layers):
+        yield "Without flash attention and with a cache in RAM, the compute buffer can be twice this size."
     if options.n_cpu_moe and not model.has_experts:
         yield "This model has no experts, so --n-cpu-moe moves nothing; it still stops --fit from placing layers."
     if options.mmproj and model.vision_params:

@@ -56,7 +56,11 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
     return Placement(
         verdict=verdict,
         reason=reason,
-        notes=(*model_notes(load), *setting_notes(machine, options, load), *memory_notes(machine, layout, caches)),
+        notes=(
+            *model_notes(load),
+            *setting_notes(machine, options, load, layout),
+            *memory_notes(machine, layout, caches),
+        ),
         settings=_settings(options, load.context, layout),
         layout=layout,
         kernels=kernels_of(load),

@@ -1,12 +1,11 @@
 """A model's weights as running sums, so that any run of layers is weighed in one subtraction."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
-from memsim.engines.llamacpp.plan import Run, Spill
+from memsim.engines.llamacpp.plan import Run, Spill, spills
 from memsim.models.model import Model, Role
 from memsim.models.weights import StoredLayer, Weights
 
@@ -14,10 +13,10 @@ from memsim.models.weights import StoredLayer, Weights
 class Sizes:
     def __init__(self, model: Model, weights: Weights) -> None:
         self._layers = (*weights.layers, weights.output)
+        self._same_layer = _firsts(map(id, self._layers))
         self._bytes = self._sums(lambda layer: layer.bytes)
         self._experts = self._sums(lambda layer: layer.expert_bytes)
-        self._spilled = {spill: self._matching(spill, tuple(Role)) for spill in Spill}
-        self._spilled_experts = {spill: self._matching(spill, (Role.EXPERTS,)) for spill in Spill}
+        self._spilled = cache(self._weigh_spill)  # Most loads need none, or one.
 
         # Blocks that are alike: in shape; in their tensors' types too; and in the shape of the next block too.
         self.same_shape = _firsts(map(id, model.layers))
@@ -32,23 +31,21 @@ class Sizes:
         self.has_windows = any(layer.attention and layer.attention.window for layer in model.layers)
 
     def weights_on(self, device: int, run: Run) -> int:
-        return _share_of(device, run, self._bytes, self._spilled[run.spill])
+        return _share_of(device, run, self._bytes, self._spilled(run.spill, experts_only=False))
 
     def experts_on(self, device: int, run: Run) -> int:
-        return _share_of(device, run, self._experts, self._spilled_experts[run.spill])
+        return _share_of(device, run, self._experts, self._spilled(run.spill, experts_only=True))
 
-    def _matching(self, spill: Spill, roles: tuple[Role, ...]) -> list[int]:
-        spills = re.compile(spill).match
-        return self._sums(
-            lambda layer: sum(
-                each.bytes for each in layer.tensors if each.tensor.role in roles and spills(each.tensor.name)
-            )
-        )
+    def _weigh_spill(self, spill: Spill, experts_only: bool) -> list[int]:
+        def weigh(layer: StoredLayer) -> int:
+            leaving = (each for each in layer.tensors if spills(spill, each.tensor.name))
+            return sum(each.bytes for each in leaving if not experts_only or each.tensor.role is Role.EXPERTS)
+
+        return [0] * len(self._bytes) if spill is Spill.NOTHING else self._sums(weigh)
 
     def _sums(self, weigh: Callable[[StoredLayer], int]) -> list[int]:
-        distinct = {id(layer): layer for layer in self._layers}
-        weighed = {key: weigh(layer) for key, layer in distinct.items()}
-        return [0, *accumulate(weighed[id(layer)] for layer in self._layers)]
+        weighed = {index: weigh(self._layers[index]) for index in set(self._same_layer)}
+        return [0, *accumulate(map(weighed.__getitem__, self._same_layer))]
 
 
 def _firsts(keys: Iterable[Hashable]) -> list[int]:

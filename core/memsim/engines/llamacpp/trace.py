@@ -56,7 +56,8 @@ class Trace(Arena):
         return result
 
     def multiply(self, weight: str, size: int, *spent: Span) -> Span:
-        return self.op(size, self.turn_to(weight), *spent)
+        copy = self.turn_to(weight)
+        return self.op(size, *spent) if copy is NO_TENSOR else self.op(size, copy, *spent)
 
     def turn_to(self, weight: str) -> Span:
         """Moves to the device that computes with a weight. Returns the copy that it needs, if any."""
