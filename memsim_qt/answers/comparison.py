@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
@@ -71,6 +72,11 @@ class Comparison(Panel):
             else "Change any setting or tab to see it beside this."
         )
         self.search.start(curves, [pack(each.scenario) for each in self._shown.values()], self._overlay)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.StyleChange and self.isVisible():
+            self.refresh()  # The cells and the curves keep the colours that they were given.
 
     def _toggle(self, name: str) -> None:
         if name == NOW:

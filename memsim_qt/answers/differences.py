@@ -1,6 +1,6 @@
 """The table of compared scenarios: a column for each, with the rows that differ marked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -48,6 +48,8 @@ class Differences(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._headings = {name: Heading(name) for name in (*LETTERS, NOW)}
+        self._look: object = None
+        self._filled: dict[int, ComparedRow] = {}
         self.rows = QTableWidget()
         self.rows.setAccessibleName("Compared scenarios")
         self.rows.horizontalHeader().hide()
@@ -76,26 +78,32 @@ class Differences(QWidget):
         for name, heading in self._headings.items():
             heading.setVisible(name in shown)
             heading.open.setVisible(name != current)
-        rows = compare(list(shown.values()))
-        self.rows.setRowCount(0)
+        rows = sorted(compare(list(shown.values())), key=lambda row: SECTIONS.index(row.section))
+        if (look := (current_theme(), len(shown), [row.label for row in rows])) != self._look:
+            self._look, self._filled = look, {}
+            self._shape(rows, len(shown))
+        for number, row in enumerate(rows):
+            if self._filled.get(number) != row:  # A drag changes only a few.
+                self._filled[number] = row
+                self._fill(number, row)
+
+    def _shape(self, rows: Sequence[ComparedRow], scenarios: int) -> None:
         self.rows.clearSpans()
-        self.rows.setColumnCount(len(shown) + 1)
+        self.rows.setRowCount(len(rows))
+        self.rows.setColumnCount(scenarios + 1)
         header = self.rows.horizontalHeader()
         header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         header.resizeSection(0, LABEL_WIDTH)
-        for section in SECTIONS:
-            for index, row in enumerate(row for row in rows if row.section == section):
-                self._add(row, opens_section=index == 0, quiet=len(shown) > 1 and not row.differs)
+        for number, row in enumerate(rows):
+            self.rows.setRowHeight(number, ROW_HEIGHT + SECTION_GAP * (row.section != rows[number - 1].section))
 
-    def _add(self, row: ComparedRow, opens_section: bool, quiet: bool) -> None:
-        """What all the scenarios share is written once, across them."""
-        theme, number = current_theme(), self.rows.rowCount()
-        self.rows.insertRow(number)
-        self.rows.setRowHeight(number, ROW_HEIGHT + SECTION_GAP * opens_section)
+    def _fill(self, number: int, row: ComparedRow) -> None:
+        """A part of the scenario that all of them share is written once, across them."""
+        theme, quiet = current_theme(), len(row.cells) > 1 and not row.differs
         cells = [cell + " ✓" * (index in row.best) for index, cell in enumerate(row.cells)]
-        if quiet and row.section == "Scenario":
-            self.rows.setSpan(number, 1, 1, len(cells))
+        if (span := len(cells) if quiet and row.section == "Scenario" else 1) != self.rows.columnSpan(number, 1):
+            self.rows.setSpan(number, 1, 1, span)
         for column, text in enumerate(("≠ " * row.differs + row.label, *cells)):
             item = QTableWidgetItem(text)
             item.setToolTip(tooltip(text))

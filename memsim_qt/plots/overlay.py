@@ -17,7 +17,7 @@ from memsim_qt.theme import current_theme, font
 from memsim_qt.widgets import CENTRE, Label, Painted
 
 DASHES = ((), (4, 2), (0.5, 2), (5, 2, 0.5, 2), (9, 3))
-MOST_TICKS = 7
+MOST_TICKS = 5
 
 
 def pen_of(name: str) -> QPen:
