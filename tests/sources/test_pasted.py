@@ -56,9 +56,10 @@ def test_a_scenario_is_read_whole():
         ("I don't know why llama-server is slow", "nothing that MemSim reads"),
         ('{"model": "Qwen/Qwen3-8B", ', "not valid JSON"),
         ('{"architectures": ["LlamaForCausalLM"]}', "nothing that MemSim reads"),
+        ("FROM python:3.11\nRUN pip install flask", "nothing that MemSim reads"),
         ("x" * (LONGEST_TEXT + 1), "longer than the limit of 8 MiB"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_other_text_is_refused_with_a_reason(text, message):
     with pytest.raises(InputError, match=message):

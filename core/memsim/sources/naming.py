@@ -63,9 +63,8 @@ def quant_in(name: str) -> str | None:
 def identify(name: str, current: Model) -> Named | None:
     """The scenario's own model, a catalogue name, what this computer holds under that name, or a name much like one."""
     parts = _parts(name)
-    for download in current.downloads:
-        if download.name in (name, parts[0]):
-            return Named(current, download.quant)
+    if quant := _published_quant(name, current):
+        return Named(current, quant)
     if not knows(current.id) and _parts(current.id)[:2] == parts[:2]:  # WSL sees a folder under another root.
         return Named(current, current.file_quant or current.native_quant)
     if name == current.id or parts[0].removesuffix(".gguf") == current.name:
@@ -73,6 +72,11 @@ def identify(name: str, current: Model) -> Named | None:
     if knows(tag := name.removesuffix(":latest")):
         return Named(find_model(tag), quant_named_by(tag))
     return _on_this_computer(name) or _much_like(name, current) or _latest(tag)
+
+
+def _published_quant(name: str, model: Model) -> str | None:
+    spellings = (name, _parts(name)[0], f"hf.co/{name}")
+    return next((each.quant for each in model.downloads if each.name in spellings), None)
 
 
 def _on_this_computer(name: str) -> Named | None:
@@ -100,7 +104,7 @@ def _much_like(name: str, current: Model) -> Named | None:
             key, model_id = max(fitting, key=lambda each: (len(each[0].split()), each[1] == current.id))
             model = find_model(model_id)
             note = None if key == words else f"{_shown(name)} is taken to have the shape of {model.name}."
-            return Named(model, note=note)
+            return Named(model, _published_quant(name, model), note)
     return None
 
 

@@ -9,7 +9,7 @@ from memsim.engines.llamacpp.releases import RELEASES as LLAMA_SERVER
 from memsim.engines.ollama.releases import RELEASES as OLLAMA
 from memsim.engines.vllm.releases import RELEASES as VLLM
 from memsim.estimate import estimate
-from memsim.models.catalogue import find_model
+from memsim.models.catalogue import find_model, list_models
 from memsim.models.model import Download
 from memsim.scenario import Scenario
 from memsim.sources.pasted import read_pasted
@@ -64,3 +64,13 @@ def test_the_users_own_model_under_an_awkward_name(name, system, path):
     model = replace(find_model("Qwen/Qwen3-8B"), id=path, name="mine", downloads=downloads)
     scenario = Scenario.parse({"model": model, "machine": {"os": system}, "engine": {"name": name, **BUSY[name]}})
     assert figures(read_back(scenario)) == figures(scenario)
+
+
+def test_every_published_download_names_its_own_model_and_quant():
+    other = Scenario.parse({"model": "Qwen/Qwen3-0.6B", "quant": "IQ1_S"})
+    for model in (find_model(name) for entry in list_models() for name in (entry.id, *entry.aliases)):
+        for download in model.downloads:
+            start = {"gguf": "llama-server -m", "ollama": "ollama run", "checkpoint": "vllm serve"}.get(download.kind)
+            if start:
+                found = read_pasted(f"{start} {download.name}", other).scenario
+                assert (found.model.params, found.quant) == (model.params, download.quant), download.name

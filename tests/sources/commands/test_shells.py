@@ -19,6 +19,7 @@ SPELLINGS = {
     "from a web page": f"```bash\nllama-server \u2014model \u201c{FILE}\u201d\u00a0-c 8192 -ngl 20\n```",
     "systemd": f"[Service]\nEnvironment=LLAMA_ARG_CTX_SIZE=8192\nExecStart=/opt/llama-server -m {FILE} -ngl 20",
     "in a message": f"Here's what I run:\nllama-server -m '{FILE}' -c 8192 -ngl 20\nWhy isn't it fast?",
+    "after cmd's prompt": f"C:\\llama>llama-server.exe -m {FILE} -c 8192 -ngl 20",
     "sh -c": f"N=20 bash -c 'llama-server -m {FILE} -c 8192 -ngl $N'",
     "docker": f"docker run --rm -it --gpus all -e LLAMA_ARG_N_GPU_LAYERS=20 llama.cpp:server -m {FILE} -c 8192",
     "the last of a repeated flag": f"llama-server -m {FILE} -c 1 -c 8192 -ngl 20",

@@ -46,7 +46,7 @@ def find_invocations(text: str, inherited: Mapping[str, str] | None = None) -> l
 
 
 def _program_name(word: str) -> str:
-    return re.split(r"[/\\]", word.removeprefix("ExecStart=")[-100:])[-1].lower().removesuffix(".exe")
+    return re.split(r"[/\\>]", word.removeprefix("ExecStart=")[-100:])[-1].lower().removesuffix(".exe")
 
 
 def _direct(words: list[str], variables: dict[str, str]) -> Invocation | None:

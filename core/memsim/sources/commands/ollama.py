@@ -37,7 +37,8 @@ _VARIABLE = re.compile(
 def is_for_ollama(text: str) -> bool:
     named = any(name.startswith("OLLAMA_") for name, _ in _VARIABLE.findall(text))
     modelfile = re.search(r"(?m)^[ \t]*(?:FROM[ \t]+\S|from[ \t]+\S+[ \t]*$)", text) or _PARAMETER.search(text)
-    return bool(named or modelfile or _RUN.search(text) or re.search(r"\bollama serve\b", text))
+    dockerfile = re.search(r"(?m)^(?:RUN|COPY|CMD|ENTRYPOINT) ", text)
+    return bool(named or (modelfile and not dockerfile) or _RUN.search(text) or re.search(r"\bollama serve\b", text))
 
 
 def read_ollama(draft: Draft, text: str) -> None:
