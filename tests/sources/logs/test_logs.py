@@ -112,9 +112,9 @@ def test_the_command_above_a_log_tells_the_rest():
 def test_the_shape_tells_a_model_whose_name_misleads():
     text = SAMPLES["llama-server-some-layers"].replace("Llama-3.2-3B-Instruct", "Qwen3-8B").replace("meta-llama/", "")
     assert read(text).scenario.model.name == "Llama 3.2 3B"
-    unknown = read(text.replace("3.21 B", "55.55 B"))
+    unknown = read(text.replace("3.21 B", "55.70 B"))
     assert not unknown.names_model
-    assert "28 layers and 55.5B parameters, so it is not Qwen3 32B" in unknown.causes[0]
+    assert "28 layers and 55.7B parameters, so it is not Qwen3 32B" in unknown.causes[0]
 
 
 def test_a_files_true_size_is_kept():
