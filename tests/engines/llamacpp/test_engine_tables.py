@@ -48,4 +48,4 @@ def test_other_kinds_of_layer(model, version, weights, context, compute):
     ],
 )
 def test_loads_logged_on_a_real_t4(model, quant, options, logged):
-    assert table(serve(model, [14807], quant, version="b8193", parallel=1, **options))[0] == logged
+    assert table(serve(model, [14807], quant, version="b8193", parallel=1, n_gpu_layers="all", **options))[0] == logged

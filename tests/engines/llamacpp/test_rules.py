@@ -76,6 +76,15 @@ def test_a_refusal_says_what_to_change(options, advice):
     assert advice.lower() in placement.reason.lower()
 
 
+def test_the_cpu_attends_to_a_mixed_cache_that_cuda_refuses():
+    assert serve(version="b9222", ctx_size=4096, cache_type_v="q8_0", n_gpu_layers=0).loads
+
+
+def test_a_later_gpu_gets_the_residual_with_a_cache_from_ram():
+    placement = serve("Qwen2.5-32B-Instruct", [45185] * 8, parallel=4, kv_offload=False)
+    assert [compute for _, _, compute in table(placement)[:7]] == pytest.approx([594, *[830] * 6], abs=2)
+
+
 def test_windows_spills_where_linux_fails():
     placement = serve(LLAMA_70B, [24000], machine={"os": "windows"}, ctx_size=4096, n_gpu_layers="all")
     assert placement.verdict is Verdict.CPU_OFFLOAD

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memsim.engines.llamacpp.arena import NO_TENSOR, Span, Use
 from memsim.engines.llamacpp.context import F16, F32, Context, rotations
-from memsim.engines.llamacpp.trace import Trace
+from memsim.engines.llamacpp.trace import RESIDUAL, Trace
 from memsim.models.model import Attention
 from memsim.models.quants import CACHE_BYTES
 
@@ -38,6 +38,9 @@ class Attending(NamedTuple):
         if trace.duty.holds_cache:
             trace.need(("indices", self.window), self.index_bytes * copies)
         trace.need(("mask", self.window), self.mask_bytes(trace.duty.casts_masks) * copies)
+        if trace.awaited:
+            trace.need(RESIDUAL, trace.awaited)
+            trace.awaited = 0
 
     def replay(self, trace: Trace, normed: Span) -> Span:
         return self._latent(trace, normed) if self.attention.latent else self._plain(trace, normed)

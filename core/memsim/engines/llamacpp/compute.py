@@ -110,7 +110,7 @@ class ComputeBuffers:
             # The embeddings' other way in; further on, the residual's norm, which the GPU before has made.
             others = 2 * self.context.release.mixed_inputs if run.start == 0 else int(copies > 1)
             extras = [trace.take(self.hidden * copies, Use.INPUTS) for _ in range(others)]
-            if residual[0] == ELSEWHERE:
+            if residual[0] == ELSEWHERE and (duty.holds_cache or run.start == 0 or duty.fetches):
                 residual = trace.take(self.hidden * copies, Use.INPUTS)
             for shape in shapes:
                 if shape in self.attending:

@@ -6,7 +6,7 @@ Operations that overwrite their input, such as activations and most sums, take n
 from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Span
 from memsim.engines.llamacpp.attention import Attending
 from memsim.engines.llamacpp.context import F32
-from memsim.engines.llamacpp.trace import Trace
+from memsim.engines.llamacpp.trace import RESIDUAL, Trace
 from memsim.models.model import Experts, Layer, Recurrent
 
 
@@ -19,12 +19,18 @@ class Block:
     def mix(self, residual: Span, attending: Attending | None, slots: int, last: bool = False) -> Span:
         """The first half of a block: attention, or its recurrent stand-in."""
         trace, recurrent = self.trace, self.layer.recurrent
-        residual = trace.bring(residual)
+        # The GPU before has made the norm. If the cache is in RAM, the residual comes in later, with the cache.
+        arrives_late = attending and not recurrent and trace.here and residual[0] == ELSEWHERE and residual[1]
+        if arrives_late and not trace.duty.holds_cache:
+            trace.awaited = residual[1]
+        else:
+            residual = trace.bring(residual)
         if recurrent:
             scanned = self._recur(recurrent, trace.op(self.hidden), slots)
             residual = trace.multiply("ssm_out", self.hidden, scanned, residual)
         if attending:
             attended = attending.replay(trace, trace.op(self.hidden))
+            residual = trace.inputs.pop(RESIDUAL, residual)
             if last:
                 trace.drop_inputs()
             residual = trace.multiply("attn_output", self.hidden, attended, residual)

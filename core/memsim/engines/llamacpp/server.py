@@ -114,7 +114,8 @@ def _context(scenario: Scenario, options: LlamaServer) -> Context:
         kv_offload=options.kv_offload,
         swa_full=options.swa_full,
     )
-    if options.flash_attn == "auto" and not context.has_flash_kernel:
+    # The CPU has a kernel for any cache, and -ngl 1 offloads no block.
+    if options.flash_attn == "auto" and not context.has_flash_kernel and options.n_gpu_layers not in (0, 1):
         context = replace(context, flash_attention=False)
     if not options.ctx_size and context.release.fits_per_slot and options.split_mode == "layer":
         context = replace(context, tokens=context.tokens * context.streams)

@@ -8,6 +8,7 @@ from memsim.engines.llamacpp.plan import Spill, spills
 from memsim.models.weights import StoredTensor
 
 Input = tuple[str, int]  # What it is, and the window of the cache that it belongs to, or 0.
+RESIDUAL: Input = ("residual", 0)
 
 
 class Duty(NamedTuple):
@@ -34,11 +35,12 @@ class Between(NamedTuple):
 class Trace(Arena):
     """An operation with a weight runs where the duty says, and the operations after it follow it there."""
 
-    __slots__ = ("duty", "here", "inputs", "tensors")
+    __slots__ = ("awaited", "duty", "here", "inputs", "tensors")
 
     def __init__(self, before: Between, duty: Duty, tensors: Mapping[str, StoredTensor]) -> None:
         super().__init__(before.holes, before.top)
         self.duty, self.tensors, self.here = duty, tensors, duty.runs
+        self.awaited = 0  # Bytes of a residual that is copied in with the inputs.
         self.inputs = dict(before.inputs)  # Masks and positions: copied in once, and kept for every block.
 
     def pause(self, residual: Span) -> Between:
