@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QTa
 from memsim.errors import InputError
 from memsim.estimate import Estimate
 from memsim_qt.answers.actions import answer_actions
+from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.controls.sidebar import WIDTH, Sidebar
 from memsim_qt.document import Document
@@ -46,7 +47,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self._display(document.estimate)
         document.changed.connect(self._display)
-        self.tabs.currentChanged.connect(self._select_tab)
+        self.tabs.currentChanged.connect(self.select_tab)
 
     def _lay_out(self) -> None:
         self.setCentralWidget(central := QWidget())
@@ -107,8 +108,11 @@ class Window(QMainWindow):
         self.notice.review()
         self._remember_soon.start()
 
-    def _select_tab(self, index: int) -> None:
-        self.document.select_engine(list(ENGINE_TITLES)[index])
+    def select_tab(self, index: int) -> None:
+        name = list(ENGINE_TITLES)[index]
+        if name != self.document.scenario.engine.name and isinstance(self.focusWidget(), Choice):
+            self.sidebar.setFocus()  # Enters what is being typed, while it still belongs to this engine.
+        self.document.select_engine(name)
 
     def _display(self, now: Estimate) -> None:
         self.display_state()

@@ -145,7 +145,9 @@ class Choice(QComboBox):
             QTimer.singleShot(0, editor, editor.selectAll)  # After the click has placed the cursor.
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        if self.isEditable() and event.reason() != Qt.FocusReason.PopupFocusReason:
+        if not self.isVisible():  # Its engine has gone, and the text is not meant for the next one.
+            self.display(self._current)
+        elif self.isEditable() and event.reason() != Qt.FocusReason.PopupFocusReason:
             self._enter_text()
         super().focusOutEvent(event)
 

@@ -55,7 +55,10 @@ class Sidebar(QScrollArea):
             section.grew.connect(self._order_focus)
             self._order_focus()
         for name, section in self._engines.items():
+            focus = self.window().focusWidget()
             section.setVisible(name == engine)
+            if name != engine and focus and section.isAncestorOf(focus):
+                self.setFocus()  # Else Qt hands it to whatever comes next, which then looks chosen.
         for each in (*self._shared, self._engines[engine]):
             each.display(now)
 

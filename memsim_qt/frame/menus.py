@@ -95,8 +95,8 @@ class Menus:
     def _fill_view(self, menu: QMenu) -> None:
         self._engines = {}
         tabs, looks = QActionGroup(menu), QActionGroup(menu)
-        for number, (name, title) in enumerate(ENGINE_TITLES.items(), start=1):
-            action = _add(menu, title, partial(self._window.document.select_engine, name), f"Alt+{number}")
+        for index, (name, title) in enumerate(ENGINE_TITLES.items()):
+            action = _add(menu, title, partial(self._window.select_tab, index), f"Alt+{index + 1}")
             self._engines[name] = tabs.addAction(action)
         menu.addSeparator()
         for appearance, title in zip(get_args(Appearance), ("&System's colours", "&Light", "&Dark"), strict=True):

@@ -3,12 +3,13 @@ import re
 import pytest
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from memsim import __version__
 from memsim.engines.placement import Verdict
 from memsim.estimate import estimate
 from memsim.scenario import Scenario
+from memsim_qt.controls.sidebar import focusable
 from memsim_qt.dialogs.manual import manual_folder, manual_pages
 from memsim_qt.frame.examples import examples
 from memsim_qt.theme import DARK, LIGHT, current_theme
@@ -42,6 +43,22 @@ def test_a_drag_is_one_step_and_a_new_edit_ends_redo(user):
     assert user.scenario == first
     user.type("parallel", "2")
     assert not user.window.document.can_redo
+
+
+def test_text_that_is_being_typed_stays_with_its_engine(user):
+    def start_typing(field, text):
+        user.press("Shift")
+        user.control(field).setFocus()
+        user.control(field).lineEdit().setText(text)
+
+    start_typing("ctx_size", "48K")
+    user.tab("Ollama")
+    assert (user.scenario.engine.name, user.scenario.engine.num_ctx) == ("ollama", 48 * 1024)
+    assert user.window.tabs.currentIndex() == 0
+    user.click("Advanced Ollama settings")
+    start_typing("version", "0.24")
+    user.menu("Edit", "Undo")
+    assert (user.scenario.engine.name, user.scenario.engine.version) == ("llama-server", None)
 
 
 def test_no_two_actions_share_a_shortcut_or_a_menus_letter(user):
@@ -111,3 +128,22 @@ def test_about_names_the_release_and_qts_licence(user):
     user.menu("Help", "About")
     assert __version__ in user.dialog_text()
     assert user.dialog.components.findItems("LGPL-3.0", Qt.MatchFlag.MatchExactly, 1)
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(("File", title) for title in ("Model from Hugging", "Model from Ollama", "Imported")),
+        *(("Machine", title) for title in ("Saved", "Custom", "Calibrate")),
+        *(("Help", title) for title in ("Glossary", "About")),
+    ],
+    ids=lambda path: path[1],
+)
+def test_a_dialog_fits_a_small_screen_names_its_inputs_and_closes_on_escape(user, path):
+    user.menu(*path)
+    dialog = user.dialog
+    assert dialog.minimumSizeHint().height() < 640
+    inputs = [each for each in focusable(dialog.layout()) if each.isVisible()]
+    assert all(each.text() if isinstance(each, QPushButton) else each.accessibleName() for each in inputs)
+    user.qtbot.keyClick(inputs[0], Qt.Key.Key_Escape)
+    assert user.dialogs() == []
