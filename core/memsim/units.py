@@ -42,8 +42,9 @@ def format_tokens(tokens: int) -> str:
 
 def format_params(params: int) -> str:
     """494M, 70.6B, 1.03T."""
-    unit, name = (10**12, "T") if params >= 10**12 else (10**9, "B") if params >= 10**9 else (10**6, "M")
-    return f"{params / unit:.3g}{name}"
+    rounded = float(f"{params:.3g}")
+    unit, name = (10**12, "T") if rounded >= 10**12 else (10**9, "B") if rounded >= 10**9 else (10**6, "M")
+    return f"{rounded / unit:g}{name}"
 
 
 def format_seconds(seconds: float) -> str:

@@ -7,7 +7,7 @@ from memsim.speed.figures import run_workload
 from tests.speed.scheduler import simulate
 
 # The plain scheduler has no HTTP server and schedules no step ahead, and its clients never bunch.
-OUTSIDE_THE_SCHEDULER = {"request_s": 0, "tokenize_s": 0, "steps_waited": 0, "bunching": 0, "rush_bunching": 0}
+OUTSIDE_THE_SCHEDULER = ("request_s", "tokenize_s", "steps_waited", "bunching", "pairing", "rush_bunching")
 TOLERANCES = {"tpot_ms": 0.15, "total_tok_s": 0.12, "ttft_ms": 0.3, "ttft_p95_ms": 0.4}
 ENGINES = {
     "roomy vllm": ("BF16", "h100-sxm-80", {"name": "vllm", "max_model_len": 16384}),
@@ -52,7 +52,7 @@ def test_the_quick_model_agrees_with_a_step_by_step_scheduler(engine, prompt, ou
         }
     )
     placement = place(scenario)
-    constants = fit_results()["constants"] | {name: {"all": value} for name, value in OUTSIDE_THE_SCHEDULER.items()}
+    constants = fit_results()["constants"] | {name: {"all": 0} for name in OUTSIDE_THE_SCHEDULER}
     quick = run_workload(scenario, placement, ConstantTable(constants)).figures
     plain = simulate(scenario, placement)
     assert {name: quick[name] for name in plain} == {

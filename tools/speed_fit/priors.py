@@ -100,8 +100,10 @@ PRIORS = {
     "request_s": Prior(0.01, 0.3, {"engine": 0.5}),
     "tokenize_s": Prior(3e-6, 0.2),
     "steps_waited": Prior(1, 0.2, {"engine": 0.3}),
-    "bunching": Prior(0.4, 0.45),
+    "bunching": Prior(0.04, 0.45),
     "rush_bunching": Prior(0.6, 0.3),
+    "bunch_steps": Prior(4, 0.7),
+    "pairing": Prior(0.7, 0.3),
     "bunch_rounds": Prior(4, 0.2),
     "preemption": Prior(0.2, 0.3),
 }

@@ -56,8 +56,10 @@ class Constants:
     request_s: float  # HTTP and the hand-over to the engine.
     tokenize_s: float  # For each token of a prompt.
     steps_waited: float  # Steps that are under way or already scheduled when a request arrives.
-    bunching: float  # Clients that never pause keep arriving together; see `service.py`.
-    rush_bunching: float  # The same just after all clients have started together.
+    bunching: float  # Of clients that never pause, the share that a request finds ahead of it.
+    pairing: float  # How often such a client's prompt shares its step with another that fits beside it.
+    rush_bunching: float  # Bunching just after all clients have started together; see `service.py`.
+    bunch_steps: float  # A bunch is no more prompts than so many steps can read.
     bunch_rounds: float  # Requests a client, by which half of that has worn off.
     preemption: float  # Time lost to preemption in a full pool, for a request that is all reply.
 

@@ -34,8 +34,11 @@ class Server:
         steps = math.ceil(tokens / self._room(decodes) - 1e-9)
         return steps, self.request.batch(decodes, tokens / steps)
 
-    def steady(self, running: float, pausing: bool, bunching: float) -> Service:
-        """Requests of all ages run together, and a new one takes the place of each that ends."""
+    def steady(self, running: float, pausing: bool, rounds: float | None) -> Service:
+        """Requests of all ages run together, and a new one takes the place of each that ends.
+
+        `rounds` is the number of requests for each client, if the clients started together.
+        """
         request, constants, others = self.request, self.cost.constants, running - 1
         # The token budget lets in only so many prompts while one reply is written.
         decoding = min(running, max(1, self.batch_tokens * request.output / (request.prompt + request.output)))
@@ -61,8 +64,7 @@ class Server:
         ahead = busy / (2 * (1 - busy))  # Of an M/D/1 queue.
         if not pausing:
             ahead += max(0, min(1 + others / request.output, room / request.prompt) - together)  # In its own step.
-            # Requests that began together end together, so their clients come back in a bunch.
-            ahead = min(ahead + bunching * math.sqrt(others), max(ahead, others / 2))
+            ahead = min(ahead + self._bunched(others, room / request.prompt, rounds), max(ahead, others / 2))
         under_way_s = min(1, others) * constants.steps_waited * step_s
         # The prompts that were not ahead of it interrupt its reply.
         interrupted = min(1, max(0, running - together - ahead) * steps / together / self._gaps) if self._gaps else 0
@@ -90,6 +92,14 @@ class Server:
         late = max(first_token, prompts_s * math.ceil(0.95 * min(steps, running)) / math.ceil(min(steps, running)))
         total = prompts_s + self._gaps * step_s
         return Service(first_token, late, gap, total, prompts_s / total)
+
+    def _bunched(self, others: float, prompts_a_step: float, rounds: float | None) -> float:
+        """Requests that were read in one step end in one step, so their clients come back in a bunch."""
+        constants = self.cost.constants
+        if rounds is None:
+            return constants.pairing * max(0, min(1, others / 4, prompts_a_step - 1)) + constants.bunching * others
+        bunch = min(others, constants.bunch_steps * prompts_a_step)
+        return constants.rush_bunching * math.sqrt(bunch) / (1 + (rounds / constants.bunch_rounds) ** 2)
 
     def _room(self, decodes: float) -> float:
         return max(1, self.batch_tokens - decodes)

@@ -25,10 +25,7 @@ class Clients:
         """`pool_bound`: room in a paged pool, not a count of slots, is what limits the requests that run."""
         self._server, self._count, self._think_s, self._slots = server, count, workload.think_s, slots
         request, constants = server.request, server.cost.constants
-        self._bunching = constants.bunching
-        if workload.requests:
-            rounds = workload.requests / workload.concurrency
-            self._bunching = constants.rush_bunching / (1 + (rounds / constants.bunch_rounds) ** 2)
+        self._rounds = workload.requests / workload.concurrency if workload.requests else None
         self._arrival_s = server.arrival_s
         # Replies outgrow a full pool, and the newest request is set aside and computed again.
         self._preemption = constants.preemption * request.output / request.length if pool_bound and slots > 1 else 0
@@ -39,13 +36,13 @@ class Clients:
         full = self._steady(self._slots) if crowd.queued and crowd.running < self._slots else service
         turn_s = full.total / self._slots
         queue = crowd.queued * turn_s
-        stalled = self._preemption * min(1, crowd.queued)
-        gap = service.token_gap * (1 + stalled)
-        serving_s = service.first_token + (self._server.request.output - 1) * gap
-        if crowd.queued:
-            # Preempted requests wait in the same queue, and no queue makes the server faster than it is when full.
-            away_s = self._think_s + self._arrival_s
-            queue = max(0, queue - (serving_s - service.total), self._count * turn_s - away_s - serving_s)
+        if crowd.queued:  # No queue makes the server faster than it is when full.
+            queue = max(queue, self._count * turn_s - self._think_s - self._arrival_s - service.total)
+        # Preempted requests are in the same queue, so part of its wait falls in the middle of replies.
+        gaps = self._server.request.output - 1
+        stalled_s = min(queue / 2, self._preemption * gaps * service.token_gap)
+        gap = service.token_gap + stalled_s / max(1, gaps)
+        queue, serving_s = queue - stalled_s, service.total + stalled_s
         first_token = self._arrival_s + queue + service.first_token
         spread = math.hypot((crowd.late_queued - crowd.queued) * turn_s, service.late_first_token - service.first_token)
         rate = self._count / (self._think_s + self._arrival_s + queue + serving_s)
@@ -98,4 +95,4 @@ class Clients:
         return max(rush, steady.late_first_token) if requests > self._count else rush
 
     def _steady(self, running: float) -> Service:
-        return self._server.steady(running, self._think_s > 0, self._bunching)
+        return self._server.steady(running, self._think_s > 0, self._rounds)
