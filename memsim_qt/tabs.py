@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from memsim.advice.curves import CONTEXT_OPTIONS, context_shares
+from memsim.advice.context import OPTIONS, chosen_context, context_shares
 from memsim.models.model import Model
 from memsim.models.quants import nearest_quant
 from memsim.scenario import ENGINES, Engine, Machine, Scenario
@@ -67,7 +67,7 @@ class Tabs:
         if name == now.engine.name:
             return self
         left = self.left.get(name)
-        engine = _with_request_context(left.engine if left else ENGINES[name](), _request_context(now.engine))
+        engine = _with_request_context(left.engine if left else ENGINES[name](), chosen_context(now.engine))
         scenario = now.model_copy(update={"engine": engine})
         if left and left.model == now.model and name in self.picked_quants:
             return self._moved(scenario.model_copy(update={"quant": left.quant, "weights_gib": left.weights_gib}))
@@ -97,13 +97,8 @@ def _value_at(machine: Machine, path: str) -> object:
     return getattr(machine, path, None)
 
 
-def _request_context(engine: Engine) -> int | None:
-    tokens: int | None = getattr(engine, CONTEXT_OPTIONS[engine.name])
-    return max(1, tokens // context_shares(engine)) if tokens else None
-
-
 def _with_request_context(engine: Engine, tokens: int | None) -> Engine:
-    if _request_context(engine) == tokens:
+    if chosen_context(engine) == tokens:
         return engine  # Keeps a total that the slots don't divide evenly.
     total = tokens and min(MOST_TOKENS, tokens * context_shares(engine))
-    return engine.changed(**{CONTEXT_OPTIONS[engine.name]: total})
+    return engine.changed(**{OPTIONS[engine.name]: total})

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from memsim.advice.curves import SHORTEST_CONTEXT, context_shares
+from memsim.advice.context import context_shares
+from memsim.advice.curves import SHORTEST_CONTEXT
 from memsim.estimate import Estimate
 from memsim.models.quants import CACHE_BYTES
 from memsim.scenario.options import BACKENDS, OLLAMA_CACHE_TYPES, VLLM_CACHE_TYPES

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QFileDialog
 
 from memsim.errors import InputError
 from memsim.scenario import Scenario
-from memsim.sources.store import write_json
 from memsim_qt.controls.gpus import describe_gpus
 from memsim_qt.tabs import Tabs
 
@@ -111,8 +110,10 @@ class Files:
         dialog.open()
 
     def _write(self, then: Then, path: Path) -> None:
+        from memsim.sources.scenario_file import write_scenario  # The first frame comes sooner without it.
+
         try:
-            write_json(path, self._document.scenario.to_json())
+            write_scenario(path, self._document.scenario)
         except InputError as error:
             self._window.report("The scenario could not be saved", str(error))
             return

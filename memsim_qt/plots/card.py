@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 
-from memsim.advice.curves import Point, Sweep, context_shares
+from memsim.advice.context import context_shares
+from memsim.advice.curves import Point, Sweep
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
 from memsim.speed.timeline import request_timeline

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
-from memsim.advice.curves import context_shares
+from memsim.advice.context import context_shares
 from memsim.estimate import Estimate
 from memsim_qt.answers.search import Search
 from memsim_qt.document import Document

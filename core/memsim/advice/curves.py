@@ -4,16 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
-from memsim.advice.context import OPTIONS
+from memsim.advice.context import OPTIONS, context_shares
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate, estimate
-from memsim.scenario import Engine, LlamaServer, Ollama, Scenario
+from memsim.scenario import Ollama, Scenario
 from memsim.scenario.settings import MOST_TOKENS
 from memsim.speed import predict_speed
 from memsim.speed.result import Speed
 from memsim.units import KIB
 
-CONTEXT_OPTIONS = OPTIONS
 SHORTEST_CONTEXT = 2 * KIB
 MOST_CLIENTS = 98_304  # The last round number that a workload allows.
 CLIENT_STEPS = 48
@@ -58,17 +57,12 @@ class Sweep:
         return Point(x, there.speed, _regime(there))
 
 
-def context_shares(engine: Engine) -> int:
-    """Into how many equal shares the engine divides its context option. Automatic slots share one cache."""
-    return engine.parallel or 1 if isinstance(engine, LlamaServer) and not engine.kv_unified else 1
-
-
 def _read_context(now: Estimate) -> int:
-    return int(str(now.placement.settings[CONTEXT_OPTIONS[now.scenario.engine.name]]))
+    return int(str(now.placement.settings[OPTIONS[now.scenario.engine.name]]))
 
 
 def _write_context(scenario: Scenario, tokens: int) -> Scenario:
-    return scenario.with_engine(**{CONTEXT_OPTIONS[scenario.engine.name]: tokens})
+    return scenario.with_engine(**{OPTIONS[scenario.engine.name]: tokens})
 
 
 def _against_context(now: Estimate) -> Iterator[Point]:

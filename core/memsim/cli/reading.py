@@ -13,7 +13,7 @@ from memsim.estimate import estimate
 from memsim.sources.files import STANDARD_INPUT, read_json_text, read_object
 from memsim.sources.pasted import WHAT_IS_READ, read_pasted
 from memsim.sources.reading import Reading
-from memsim.sources.store import write_json
+from memsim.sources.scenario_file import write_scenario
 
 _STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"  # A scenario has a model before the text has named its own.
 
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
 
     answer = estimate(reading.scenario)
     if options.save:
-        write_json(options.save, reading.scenario.to_json())
+        write_scenario(options.save, reading.scenario)
     if options.json:
         print(json.dumps(reading.to_json() | {"estimate": answer.to_json()}, indent=2))
     else:
