@@ -70,7 +70,10 @@ def _dependencies(stage: Path, files: list[Path]) -> str:
     (stage / "debian/control").write_text("Source: memsim\n\nPackage: memsim\nArchitecture: any\n", encoding="utf-8")
     binaries = [each for each in files if ".so" in each.suffixes or each.name in _PROGRAMS]
     private = {f"-l{each.parent}" for each in binaries}
-    return run("dpkg-shlibdeps", "-O", "--warnings=0", *private, *binaries, cwd=stage).partition("=")[2].strip()
+    # Each system library that we carry has a licence folder, named after its package.
+    carried = {f"-x{each.parent.name}" for each in files if each.name == "copyright"}
+    found = run("dpkg-shlibdeps", "-O", "--warnings=0", *private, *carried, *binaries, cwd=stage)
+    return found.partition("=")[2].strip()
 
 
 def _archive(folders: Folders) -> Path:

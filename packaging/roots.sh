@@ -25,7 +25,7 @@ make_root() {
 # apt_install ROOT [PACKAGE...]
 apt_install() {
     chroot "$1" apt-get -qq update
-    LC_ALL=C DEBIAN_FRONTEND=noninteractive chroot "$1" apt-get -qq install --no-install-recommends "${@:2}" >/dev/null
+    LC_ALL=C DEBIAN_FRONTEND=noninteractive chroot "$1" apt-get -qq install -o Dpkg::Use-Pty=0 --no-install-recommends "${@:2}" >/dev/null
 }
 
 # offline ROOT COMMAND...: with only a loopback network. Whatever it starts or mounts ends with it.
