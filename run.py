@@ -52,6 +52,8 @@ def main() -> int:
     if command == "test":
         install_libraries(QT_LIBRARIES)
         install_project(".[dev]")
+        if os.name == "nt":  # Off screen, Qt doesn't ask Windows for its fonts.
+            os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
         return subprocess.call([PROGRAMS / "pytest", *rest], cwd=ROOT)
     if command == "build":
         install_libraries(QT_LIBRARIES | SCREEN_LIBRARIES | WAYLAND_LIBRARIES)

@@ -30,9 +30,9 @@ def write_notices(folder: Path, destinations: Iterable[str], system_libraries: I
 
 
 def licences_of(name: str) -> dict[str, bytes]:
-    files = {str(each): Path(each.locate()) for each in metadata.files(name) or ()}
     if name.lower().replace("-", "_") in _QT:
         return {"LGPL-3.0.txt": (PACKAGING / "licences/LGPL-3.0.txt").read_bytes()}
+    files = {str(each): Path(each.locate()) for each in metadata.files(name) or ()}
     if name == "nvidia-ml-py":  # Its licence is the comment that its one module starts with.
         lines = files["pynvml.py"].read_bytes().splitlines(keepends=True)
         comment = takewhile(lambda line: line.startswith(b"#"), lines)
