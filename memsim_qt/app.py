@@ -14,6 +14,7 @@ from memsim import __version__
 from memsim_qt.frame.examples import examples
 
 if TYPE_CHECKING:
+    from memsim_qt.frame.application import Application
     from memsim_qt.frame.session import Session
     from memsim_qt.window import Window
 
@@ -27,23 +28,30 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         return selftest.run(options.self_test)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Python's own handler never runs inside Qt's event loop.
+    app, window = start(options.file)
+    from memsim_qt.frame.errors import ErrorReporter
+
+    sys.excepthook = ErrorReporter(window)
+    status = app.exec()
+    window.deleteLater()
+    return status
+
+
+def start(file: Path | None) -> "tuple[Application, Window]":
+    """All that comes before the event loop."""
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Else it searches every installed package for them.
     gc.disable()  # What is made from here to the first frame lives to the end, so collecting would only cost time.
     from memsim_qt.frame.application import Application
-    from memsim_qt.frame.errors import ErrorReporter
     from memsim_qt.frame.session import Session
     from memsim_qt.theme import follow_system
 
     app, session = Application(), Session.load()
     follow_system(app, session.appearance)
-    window = open_window(options.file, session)
-    sys.excepthook = ErrorReporter(window)
+    window = open_window(file, session)
     app.opened.connect(window.open_path)
     gc.freeze()
     gc.enable()
-    status = app.exec()
-    window.deleteLater()
-    return status
+    return app, window
 
 
 def open_window(file: Path | None, session: "Session | None" = None) -> "Window":
