@@ -10,7 +10,7 @@ from memsim.errors import InputError
 from memsim.models.catalogue import knows
 from memsim.models.config import read_config
 from memsim.scenario import Scenario
-from memsim.sources.files import parse_object, read_json_text
+from memsim.sources.files import parse_object, read_text
 from memsim.sources.models.hub_address import parse_address
 from memsim.sources.models.imported import Imported, display_name
 from memsim.sources.models.kept import find_kept
@@ -53,7 +53,7 @@ def recognise_file(path: Path, base: Scenario) -> Scenario | Imported | Reading:
     if _MODEL_FILE.search(path.name) or _starts_as_gguf(path):
         return read_path(path)
     try:
-        text = read_json_text(path)
+        text = read_text(path)
     except InputError as error:
         raise InputError(f"{error}; MemSim opens {WHAT_IS_OPENED}") from None
     keys = _json_object(text).keys()

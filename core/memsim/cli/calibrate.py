@@ -5,15 +5,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from memsim.cli.scenario_flags import add_scenario_flags, scenario_with_flags
+from memsim.cli.scenario_flags import add_scenario_flags, base_for_text
 from memsim.cli.table import table
 from memsim.errors import InputError
 from memsim.scenario import Machine
 from memsim.sources.benchmarks import READERS, Calibrated, calibrate
-from memsim.sources.files import STANDARD_INPUT, describe, read_json_text, read_object
+from memsim.sources.files import describe, read_text
 from memsim.sources.machines import load_machine, save_machine
-
-_STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"  # llama-bench names its own models.
 
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -56,14 +54,13 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _calibrate(options: argparse.Namespace) -> Calibrated:
-    if options.result is None or options.result == options.file == STANDARD_INPUT:
+    if options.result is None:
         raise InputError(f"give a file with the output of {', '.join(READERS)}")
-    data = read_object(options.file) if options.file else {}
-    base = scenario_with_flags({"model": _STAND_IN} | data, options.file.parent if options.file else Path(), options)
-    calibrated = calibrate(read_json_text(options.result), base)
+    base, has_model = base_for_text(options.result, options)
+    calibrated = calibrate(read_text(options.result), base)
     if calibrated is None:
         raise InputError(f"{describe(options.result)} is not the output of {', '.join(READERS)}")
-    if not calibrated.reading.names_model and "model" not in data and options.model is None:
+    if not calibrated.reading.names_model and not has_model:
         raise InputError(f"MemSim can't tell the model from this {calibrated.reading.kind}; add --model")
     return calibrated
 

@@ -11,7 +11,7 @@ from memsim.cli.table import add_format_flags, render
 from memsim.errors import InputError
 from memsim.estimate import Estimate, estimate
 from memsim.scenario import Scenario
-from memsim.sources.files import parse_object, read_json_text, read_object
+from memsim.sources.files import parse_object, read_object, read_text
 from memsim.sources.scenario_file import with_model_read
 
 
@@ -59,7 +59,7 @@ def _run_batch(options: argparse.Namespace) -> None:
         raise InputError("give a scenario file or --batch, not both")
     if options.against or options.format in ("csv", "markdown"):
         raise InputError("--batch prints JSON, and can't be combined with --against, --csv or --markdown")
-    for number, line in enumerate(read_json_text(options.batch).split("\n"), start=1):
+    for number, line in enumerate(read_text(options.batch).split("\n"), start=1):
         if not line.strip():
             continue
         try:

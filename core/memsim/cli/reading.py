@@ -6,16 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from memsim.cli.report import report
-from memsim.cli.scenario_flags import add_scenario_flags, scenario_with_flags
+from memsim.cli.scenario_flags import add_scenario_flags, base_for_text
 from memsim.cli.table import table
 from memsim.errors import InputError
 from memsim.estimate import estimate
-from memsim.sources.files import STANDARD_INPUT, read_json_text, read_object
+from memsim.sources.files import read_text
 from memsim.sources.pasted import WHAT_IS_READ, read_pasted
 from memsim.sources.reading import Reading
 from memsim.sources.scenario_file import write_scenario
-
-_STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"  # A scenario has a model before the text has named its own.
 
 
 def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
@@ -33,14 +31,11 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.text == options.file == STANDARD_INPUT:
-        raise InputError("standard input can hold the text or the scenario, not both")
     if options.save and options.save.resolve() == options.text.resolve():
         raise InputError(f"--save would overwrite {options.text}, the text that is read")
-    data = read_object(options.file) if options.file else {}
-    base = scenario_with_flags({"model": _STAND_IN} | data, options.file.parent if options.file else Path(), options)
-    reading = read_pasted(read_json_text(options.text), base)
-    if not reading.names_model and "model" not in data and options.model is None:
+    base, has_model = base_for_text(options.text, options)
+    reading = read_pasted(read_text(options.text), base)
+    if not reading.names_model and not has_model:
         raise InputError(f"MemSim can't tell the model from this {reading.kind}; add --model")
 
     answer = estimate(reading.scenario)

@@ -8,10 +8,11 @@ from typing import Any
 from memsim.errors import InputError
 from memsim.scenario import ENGINES, Machine, Scenario, Workload
 from memsim.scenario.settings import Settings
-from memsim.sources.files import read_object
+from memsim.sources.files import STANDARD_INPUT, read_object
 from memsim.sources.scenario_file import with_model_read
 
 FLAGGED_BY_HAND = {"gpus", "calibration", "name", "version"}
+_STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"
 
 
 def add_scenario_flags(parser: argparse.ArgumentParser) -> list[str]:
@@ -46,8 +47,16 @@ def add_machine_flags(parser: argparse.ArgumentParser) -> list[str]:
 def scenario_from_flags(options: argparse.Namespace) -> Scenario:
     if options.file is None and options.model is None:
         raise InputError("give a scenario file, or at least --model")
-    data = read_object(options.file) if options.file else {}
-    return scenario_with_flags(data, options.file.parent if options.file else Path(), options)
+    return scenario_with_flags(*_file_and_folder(options), options)
+
+
+def base_for_text(text: Path, options: argparse.Namespace) -> tuple[Scenario, bool]:
+    """The scenario that a command, a log or a benchmark changes, and whether its model is the user's or a stand-in."""
+    if text == options.file == STANDARD_INPUT:
+        raise InputError("standard input can hold the text or the scenario, not both")
+    data, folder = _file_and_folder(options)
+    has_model = "model" in data or options.model is not None
+    return scenario_with_flags({"model": _STAND_IN} | data, folder, options), has_model
 
 
 def scenario_with_flags(data: dict[str, Any], folder: Path, options: argparse.Namespace) -> Scenario:
@@ -56,6 +65,10 @@ def scenario_with_flags(data: dict[str, Any], folder: Path, options: argparse.Na
 
 def machine_with_flags(machine: Machine, options: argparse.Namespace) -> Machine:
     return Machine.parse(_with_flags({"machine": _given_fields(machine)}, options)["machine"])
+
+
+def _file_and_folder(options: argparse.Namespace) -> tuple[dict[str, Any], Path]:
+    return (read_object(options.file), options.file.parent) if options.file else ({}, Path())
 
 
 def _add_fields(group: "argparse._ArgumentGroup", section: str, settings: type[Settings]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Users' JSON files."""
+"""Users' text files."""
 
 import json
 import sys
@@ -12,8 +12,8 @@ STANDARD_INPUT = Path("-")
 MOST_BYTES = 64 * MIB
 
 
-def read_json_text(path: Path) -> str:
-    """The text of a JSON or JSON Lines file, in any encoding that JSON allows."""
+def read_text(path: Path) -> str:
+    """In UTF-8, or in UTF-16 as PowerShell writes it."""
     try:
         with sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -39,7 +39,7 @@ def parse_object(text: str, origin: str) -> dict[str, Any]:
 
 
 def read_object(path: Path) -> dict[str, Any]:
-    return parse_object(read_json_text(path), describe(path))
+    return parse_object(read_text(path), describe(path))
 
 
 def describe(path: Path) -> str:

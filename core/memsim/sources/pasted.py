@@ -1,6 +1,7 @@
 """Whatever text a user pastes, as a scenario."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 from memsim.errors import InputError
@@ -18,6 +19,9 @@ WHAT_IS_READ = (
     "a llama-server or vllm serve command, a Modelfile or OLLAMA_* settings, an engine's start-up log, "
     "the output of ollama ps or of a benchmark, or a scenario's JSON"
 )
+_FENCE = re.compile(r"```\w*([^`]*)```")
+_KEYS = "format|model|quant|weights_gib|machine|engine|workload"
+_SCENARIO = re.compile(rf'(?s)\s*\{{\s*"({_KEYS})"(?!.*"(messages|prompt)":)')  # A request to a server has a model too.
 
 
 def read_pasted(text: str, base: Scenario) -> Reading:
@@ -32,6 +36,7 @@ def read_pasted(text: str, base: Scenario) -> Reading:
 
 
 def _read_scenario(text: str, base: Scenario) -> Reading | None:
-    if not re.match(r'\s*\{\s*"(format|model|quant|weights_gib|machine|engine|workload)"', text):
+    fenced = (found[1] for found in _FENCE.finditer(text))
+    if not (text := next(filter(_SCENARIO.match, chain([text], fenced)), "")):
         return None
     return Reading("scenario", Scenario.parse(with_model_read(parse_object(text, "the scenario"), Path())))
