@@ -48,6 +48,12 @@ def test_a_scenario_is_read_whole():
     )
 
 
+def test_a_scenario_is_found_in_a_post_and_a_request_is_not():
+    post = 'Mine:\n```sh\nllama-server -c 8192\n```\nand\n```json\n{"model": "qwen3:8b", %s}\n```\nAny ideas?'
+    assert read(post % '"engine": "vllm"').scenario.engine.name == "vllm"
+    assert read(post % '"messages": []').kind == "llama-server command"
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -101,7 +107,10 @@ def test_damaged_text_gives_a_scenario_or_one_message():
 
 
 @pytest.mark.parametrize("start", ["llama-server -m ", "FROM ", "load_tensors: ", "non-default args: {"])
-@pytest.mark.parametrize("piece", ["a", " ", "\n", "'", '"""', "(", "1", "$a", "x=$x$x;", "sh -c "])
+@pytest.mark.parametrize(
+    "piece",
+    ["a", " ", "\n", "'", '"""', "(", "1", "$a", "x=$x$x;", "sh -c ", " `vllm", "${a-", "\n image: a", "\\ #", "> "],
+)
 def test_repetitive_text_takes_no_time(start, piece):
     began = time.process_time()
     try:

@@ -6,6 +6,7 @@ from memsim.errors import InputError
 from tests.sources.pasting import options, read, subject
 
 FILE = "Qwen3-8B-Q8_0.gguf"
+SERVICE = "services:\n  llm:\n    image: ghcr.io/ggml-org/llama.cpp:server\n"
 SPELLINGS = {
     "short": f"llama-server -m {FILE} -c 8192 -ngl 20",
     "long": f"./build/bin/llama-server --model {FILE} --ctx-size 8192 --n-gpu-layers 20",
@@ -22,6 +23,22 @@ SPELLINGS = {
     "after cmd's prompt": f"C:\\llama>llama-server.exe -m {FILE} -c 8192 -ngl 20",
     "sh -c": f"N=20 bash -c 'llama-server -m {FILE} -c 8192 -ngl $N'",
     "docker": f"docker run --rm -it --gpus all -e LLAMA_ARG_N_GPU_LAYERS=20 llama.cpp:server -m {FILE} -c 8192",
+    "inline code": f"I ran `llama-server -m {FILE} -c 8192 -ngl 20` and it's slow",
+    "bold": f"1. Start **llama-server -m {FILE} -c 8192 -ngl 20**",
+    "quoted in a reply": f"> llama-server -m {FILE} \\\n>   -c 8192 \\\n> -ngl 20",
+    "PowerShell's prompts": f"PS C:\\> .\\llama-server.exe -m {FILE} `\n>> -c 8192 `\n>> -ngl 20",
+    "cmd's prompts": f"C:\\>llama-server.exe -m {FILE} ^\nMore? -c 8192 ^\nMore? -ngl 20",
+    "comments": f"llama-server `# mine` \\\n -m {FILE} \\ # it's new\n -c 8192 # tokens\n\n -ngl 20",
+    "joined lines": f"llama-server \\ -m {FILE} \\ -c 8192 \\ -ngl 20",
+    "Markdown's escapes": "llama-server -m Qwen3-8B-Q8\\_0.gguf -c 8192 \\\\\n\\-ngl 20",
+    "defaults and flags in variables": f'C=${{C:-8192}}\nMORE="-c $C -ngl 20"\nllama-server -m {FILE} $MORE',
+    "Compose with a block": f"{SERVICE}    command: >\n      -m {FILE}\n      -c 8192 -ngl 20\n  ui:\n    image: ui",
+    "Compose with a string": f'{SERVICE}    command: "-m {FILE} -c 8192 -ngl 20"',
+    "Compose with brackets": f'{SERVICE}    command: ["-m", "{FILE}",\n      -c, "8192", -ngl, 20]',
+    "Compose with lists": f"{SERVICE}    environment:\n    - LLAMA_ARG_CTX_SIZE=8192\n"
+    f'    command:\n      - -m\n      - {FILE} # new\n      - "-ngl"\n      - "20"',
+    "Compose with variables": f"services:\n  a:\n    environment:\n      LLAMA_ARG_MODEL: /{FILE}\n"
+    '      LLAMA_ARG_CTX_SIZE: "8192"\n      LLAMA_ARG_N_GPU_LAYERS: 20\n    image: "llama.cpp:server"',
     "the last of a repeated flag": f"llama-server -m {FILE} -c 1 -c 8192 -ngl 20",
 }
 
@@ -82,6 +99,22 @@ def test_visible_devices_choose_the_gpus():
     lacking = read("CUDA_VISIBLE_DEVICES=5 llama-server", both)
     assert len(lacking.scenario.machine.gpus) == 2
     assert "this machine lacks" in lacking.notes[0]
+
+
+def test_compose_chooses_the_gpus():
+    text = f"{SERVICE}    command: -m {FILE}\n    deploy:\n      devices:\n        - device_ids: ['1']"
+    assert [gpu.id for gpu in read(text, ("rtx-3090", "rtx-3060")).scenario.machine.gpus] == ["rtx-3060"]
+
+
+@pytest.mark.parametrize(
+    "text", ["vllm serve --enable-auto-tool-choice Qwen/Qwen3-8B", "ollama run --keepalive 5m qwen3:8b"]
+)
+def test_the_model_may_follow_a_flag(text):
+    assert subject(read(text))[0] == "Qwen/Qwen3-8B"
+
+
+def test_a_pattern_may_be_escaped_instead_of_quoted():
+    assert options(read(r"llama-server -m gpt-oss-20b.gguf -ot blk\\.[0-3]\\.ffn_.*_exps=CPU")) == {"n_cpu_moe": 4}
 
 
 def test_pasted_text_can_not_drive_a_terminal():

@@ -4,10 +4,12 @@ import re
 
 from memsim.errors import InputError
 from memsim.scenario import Scenario
+from memsim.sources.commands.compose import as_docker_runs
 from memsim.sources.commands.flags import keep_visible_gpus, listed
 from memsim.sources.commands.invocation import find_invocations
 from memsim.sources.commands.llama_server import read_llama_server
 from memsim.sources.commands.ollama import is_for_ollama, read_ollama
+from memsim.sources.commands.posted import as_typed
 from memsim.sources.commands.vllm import read_vllm
 from memsim.sources.reading import Draft, Reading
 from memsim.units import KIB, format_bytes
@@ -27,15 +29,14 @@ def read_command(text: str, base: Scenario) -> Reading | None:
 def draft_command(text: str, base: Scenario) -> Draft | None:
     if len(text) > LONGEST_COMMAND:
         raise InputError(f"the text is no log, and longer than a command may be: {format_bytes(LONGEST_COMMAND)}")
-    for_others, for_ollama = (
-        re.search(r"(?i)llama-server|llama\.cpp|vllm|\bllama(?:\.exe)? serve", text),
-        is_for_ollama(text),
-    )
+    text = as_typed(text)
+    for_others = re.search(r"(?i)llama-server|llama\.cpp|vllm|\bllama(?:\.exe)? serve", text)
+    for_ollama = is_for_ollama(text)
     if not for_others and not for_ollama:
         return None
     draft = Draft(base)
     try:
-        invocations = find_invocations(text) if for_others else []
+        invocations = find_invocations(as_docker_runs(text)) if for_others else []
     except InputError:
         if not for_ollama:
             raise

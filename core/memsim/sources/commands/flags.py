@@ -10,6 +10,7 @@ from memsim.sources.reading import Draft
 
 VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GGML_VK_VISIBLE_DEVICES")
 _OFF = {"0", "false", "off", "no", "disabled"}
+_SWITCH = re.compile("--(enable|disable|no)-")  # What follows one may be the model.
 SECRET = re.compile(r"(?i)key|token(?!s|izer)|-hft|secret|passw|auth|bearer|credential")
 _SECRET_VALUE = re.compile(r"\b(?:hf_|sk-)\w|://\S*[@?]")  # Or an address with a login or a signature.
 
@@ -51,7 +52,7 @@ def read_flags(arguments: Iterable[str], valued: Mapping[str, str], switches: Ma
             values = [value] * bool(equals)
             if SECRET.search(flag) and not equals and words and not re.fullmatch(r"--?[a-z][a-z_-]*(=.*)?", words[0]):
                 values.append(words.popleft())  # A random key may start with a hyphen.
-            while words and not equals and not _is_flag(words[0]):
+            while words and not equals and not _SWITCH.match(flag) and not _is_flag(words[0]):
                 values.append(words.popleft())
             given.others.append(listed(written, " ".join(values)))
     return given

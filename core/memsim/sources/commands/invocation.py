@@ -34,7 +34,7 @@ class Invocation:
 def find_invocations(text: str, inherited: Mapping[str, str] | None = None) -> list[Invocation]:
     found, variables = [], dict(inherited or {})
     for statement in statements(text):
-        words = [expanded(word, variables) for word in statement]
+        words = [each for word in statement for each in expanded(word, variables)]
         names = list(map(_program_name, words))
         start = next((index for index, name in enumerate(names) if name in _PROGRAMS), len(words))
         note_assignments(words[:start], variables)

@@ -46,9 +46,9 @@ _UNITS = {"k": 10**3, "m": 10**6}  # Capitals are powers of two, as in a scenari
 
 def read_vllm(draft: Draft, invocation: Invocation) -> None:
     given = read_flags(invocation.arguments, _VALUED, _SWITCHES)
-    draft.unmodelled += [*given.others, *(listed("", word) for word in given.positional[1:])]
+    model, *stray = [*given.lists.get("model", ())[-1:], *given.positional] or [""]
+    draft.unmodelled += [*given.others, *(listed("", word) for word in stray)]
     release = re.search(r":v?(0\.[0-9]{1,3}(?:\.[0-9]{1,3})?)", invocation.image)
-    model = given.positional[0] if given.positional else given.values.get("model", "")
     apply_arguments(draft, {**given.values, **given.switches, "model": model, "version": release and release[1]})
 
 
