@@ -81,6 +81,8 @@ def test_cancel_does_not_wait_for_a_quiet_server(hub):
     Timer(0.3, cancel.set).start()
     with pytest.raises(Cancelled):
         import_model("org/Tiny", cancel=cancel)
+    hub.is_quiet = False
+    assert import_model("org/Tiny").model.params  # The first request is still waiting.
     assert time.monotonic() - start < 5
 
 

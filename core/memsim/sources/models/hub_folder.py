@@ -3,8 +3,7 @@
 import posixpath
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from threading import Event
 
 from huggingface_hub import HfApi, constants, errors, get_session, hf_hub_url
@@ -29,9 +28,16 @@ class HubFolder:
     address: Address
     progress: Callable[[str], None]
     cancel: Event
+    _sizes: dict[str, int] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def sizes(self) -> Mapping[str, int]:
+        # Python 3.11's cached_property locks the class, so a stalled server would hold up the next import.
+        if not self._sizes:
+            self._sizes.update(self._list_files())
+        return self._sizes
+
+    def _list_files(self) -> dict[str, int]:
         repository, revision, *_ = self.address
         self._report(f"Listing {repository}")
         api = HfApi(library_name="memsim", library_version=__version__)
