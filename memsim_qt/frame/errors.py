@@ -57,9 +57,10 @@ class ErrorReporter:
         from memsim import __version__
 
         scenario = self._window.document.scenario
-        question = json.dumps(scenario.to_json() | {"model": scenario.model.id})
+        question = json.dumps(scenario.to_json() | {"model": scenario.model.name})
         versions = f"MemSim {__version__}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
-        return f"{datetime.now():%Y-%m-%d %H:%M:%S} {versions}\n{trace}Scenario: {question}\n"
+        details = f"{datetime.now():%Y-%m-%d %H:%M:%S} {versions}\n{trace}Scenario: {question}\n"
+        return details.replace(str(Path.home()), "~")  # People post these.
 
     def _show(self, details: str, log: Path | None) -> None:
         from memsim_qt.dialogs.error import ErrorDialog

@@ -1,8 +1,9 @@
 """What the window keeps between runs."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import Field
 
@@ -18,6 +19,7 @@ MOST_RECENT = 10
 MOST_DRAFTS = 5
 _SHELF = Shelf("window")
 _NAME = "state"
+Item = TypeVar("Item")
 
 
 class _Stored(Settings):
@@ -32,6 +34,12 @@ class _Stored(Settings):
     offers_detection: bool
     appearance: Appearance
     geometry: str
+    stamp: str  # New at each write, so that a window can tell another's.
+
+    @property
+    def unsaved(self) -> list[Scenario]:
+        """What no file holds, and nobody was asked about."""
+        return [self.current] if self.current != self.opened and not self.path else []
 
 
 @dataclass
@@ -46,6 +54,7 @@ class Session:
     geometry: str = ""
     is_kept: bool = False
     problem: str = ""  # Why the last state did not come back.
+    _last: _Stored | None = None  # As this window read or wrote it.
 
     @classmethod
     def load(cls) -> "Session":
@@ -73,33 +82,60 @@ class Session:
         left: dict[str, Scenario] = {each.engine.name: each for each in stored.left}
         quants = {engine: find_quant(quant) for engine, quant in stored.picked_quants.items()}
         tabs = Tabs(stored.current, Origin(stored.opened, stored.path), left, quants, stored.guesses)
-        return cls(
-            tabs, stored.recent, stored.drafts, stored.offers_detection, stored.appearance, stored.geometry, True
-        )
+        look = (stored.offers_detection, stored.appearance, stored.geometry)
+        return cls(tabs, list(stored.recent), stored.drafts, *look, is_kept=True, _last=stored)
 
     def save(self, tabs: Tabs) -> None:
         if not self.is_kept:
             return
-        data: dict[str, Any] = {
-            "current": tabs.current.to_json(),
-            "opened": tabs.origin.scenario.to_json(),
-            "path": tabs.origin.path and str(tabs.origin.path),
-            "left": [each.to_json() for each in tabs.left.values()],
-            "picked_quants": dict(tabs.picked_quants),
-            "guesses": dict(tabs.guesses),
-            "recent": [str(path) for path in self.recent],
-            "drafts": [each.to_json() for each in self.drafts],
-            "offers_detection": self.offers_detection,
-            "appearance": self.appearance,
-            "geometry": self.geometry,
-        }
-        _SHELF.write(_NAME, data)
+        if (data := _SHELF.read(_NAME)) and data.get("stamp") != (self._last and self._last.stamp):
+            try:
+                self._merge(_Stored.parse(data))
+            except InputError:
+                _SHELF.set_aside(_NAME)
+        stored = _Stored.model_construct(
+            current=tabs.current,
+            opened=tabs.origin.scenario,
+            path=tabs.origin.path,
+            left=list(tabs.left.values()),
+            picked_quants=dict(tabs.picked_quants),
+            guesses=dict(tabs.guesses),
+            recent=list(self.recent),
+            drafts=self.drafts,
+            offers_detection=self.offers_detection,
+            appearance=self.appearance,
+            geometry=self.geometry,
+            stamp=os.urandom(8).hex(),
+        )
+        _SHELF.write(_NAME, {name: _to_json(value) for name, value in stored})
+        self._last = stored
+
+    def _merge(self, theirs: _Stored) -> None:
+        """Another window has written since. Its unsaved scenario becomes a draft, as this one's did there."""
+        recent, drafts, own = (self._last.recent, self._last.drafts, self._last.unsaved) if self._last else ([], [], [])
+        self.recent = _distinct(_without(self.recent, recent) + theirs.recent)[:MOST_RECENT]
+        others = theirs.unsaved + _without(theirs.drafts, own)
+        self.drafts = _distinct(_without(self.drafts, drafts) + others)[:MOST_DRAFTS]
 
     def add_recent(self, path: Path) -> None:
-        self.recent = list(dict.fromkeys([path, *self.recent]))[:MOST_RECENT]
+        self.recent = _distinct([path, *self.recent])[:MOST_RECENT]
 
     def add_draft(self, scenario: Scenario) -> None:
-        self.drafts = [scenario, *(each for each in self.drafts if each != scenario)][:MOST_DRAFTS]
+        self.drafts = _distinct([scenario, *self.drafts])[:MOST_DRAFTS]
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_to_json, value))
+    return value.to_json() if isinstance(value, Scenario) else str(value) if isinstance(value, Path) else value
+
+
+def _distinct(items: list[Item]) -> list[Item]:
+    return [each for index, each in enumerate(items) if each not in items[:index]]
+
+
+def _without(items: list[Item], others: list[Item]) -> list[Item]:
+    return [each for each in items if each not in others]
 
 
 def _count_set_aside() -> int:

@@ -119,6 +119,29 @@ def test_a_saved_scenario_opens_without_its_models_file(user, launch, tmp_path, 
     assert launch(tmp_path / "tiny.memsim").estimate.to_json() == user.estimate.to_json()
 
 
+def test_a_saved_scenario_has_no_path_that_its_command_lacks(user, tmp_path):
+    (folder := tmp_path / "private").mkdir()
+    user.drop(write_gguf(folder / "Tiny-Q4_K_M.gguf"))
+    user.tab("vLLM")
+    user.menu("File", "Save as")
+    user.choose_file(tmp_path / "tiny.memsim")
+    assert "private" in json.dumps(user.scenario.to_json()["model"])
+    assert str(folder.name) not in (tmp_path / "tiny.memsim").read_text()
+    assert not user.window.isWindowModified()
+
+
+def test_two_windows_lose_nothing_of_each_others(launch, tmp_path):
+    first, second = launch(), launch()
+    first.window.session.add_recent(tmp_path / "a.memsim")
+    for tokens in (101, 102, 103):
+        for user, more in ((first, 0), (second, 100)):
+            user.window.document.replace(user.scenario.with_workload(output_tokens=tokens + more))
+            user.window.remember()
+    session = launch().window.session
+    assert [each.workload.output_tokens for each in (session.tabs.current, *session.drafts)] == [203, 103]
+    assert session.recent == [tmp_path / "a.memsim"]
+
+
 @pytest.mark.parametrize(
     "damage", [lambda text: text[:200], lambda text: text.replace("llama-server", "lama"), lambda text: ""]
 )
