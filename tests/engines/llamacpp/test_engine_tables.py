@@ -49,3 +49,34 @@ def test_other_kinds_of_layer(model, version, weights, context, compute):
 )
 def test_loads_logged_on_a_real_t4(model, quant, options, logged):
     assert table(serve(model, [14807], quant, version="b8193", parallel=1, n_gpu_layers="all", **options))[0] == logged
+
+
+@pytest.mark.parametrize(
+    ("model", "quant", "options", "compute"),
+    [
+        ("gpt-oss-20b", "MXFP4", {"ctx_size": 20000, "n_gpu_layers": 9, "flash_attn": "off"}, 5145),
+        ("Llama-3.2-3B-Instruct", "Q4_K_M", {"ctx_size": 131072, "n_gpu_layers": 9}, 920),
+        (
+            "Llama-3.2-3B-Instruct",
+            "Q4_K_M",
+            {"ctx_size": 131072, "n_gpu_layers": 8, "parallel": 1, "ubatch_size": 1024},
+            816,
+        ),
+    ],
+)
+def test_a_gap_that_is_just_too_small_reserves_a_large_tensor_again(model, quant, options, compute):
+    gpu, _ = table(serve(model, quant=quant, **options))
+    assert gpu[2] == pytest.approx(compute, abs=16)
+
+
+def test_the_old_release_gives_up_flash_attention_for_sinks_in_ram():
+    def partly(**options):
+        return serve(
+            "gpt-oss-20b", quant="MXFP4", **{"version": "b9222", "ctx_size": 262144, "n_gpu_layers": 15} | options
+        )
+
+    assert table(partly())[0][2] == pytest.approx(34072, rel=0.02)
+    assert any("-fa on" in note for note in partly().notes)
+    assert not partly(cache_type_k="q8_0", cache_type_v="q8_0").loads
+    for change in ({"flash_attn": "on"}, {"version": "1.0"}, {"n_gpu_layers": "all"}, {"backend": "metal"}):
+        assert partly(**change).kernels.flash_attention, change

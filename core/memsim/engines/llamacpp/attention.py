@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from memsim.engines.llamacpp.arena import NO_TENSOR, Span, Use
-from memsim.engines.llamacpp.context import F16, F32, Context, rotations
+from memsim.engines.llamacpp.context import F16, F32, FLOAT_TYPES, Context, rotations
 from memsim.engines.llamacpp.trace import RESIDUAL, Trace
 from memsim.models.model import Attention
 from memsim.models.quants import CACHE_BYTES
 
-_INDEX_BYTES = 8
+INDEX_BYTES, _CELL_BYTES = 8, 4
 
 
 class Attending(NamedTuple):
@@ -27,17 +27,24 @@ class Attending(NamedTuple):
     @property
     def index_bytes(self) -> int:
         """A transposed V cache is written value by value, so each value needs an index."""
-        return 0 if self.context.flash_attention else self.attention.value_values * self.tokens * _INDEX_BYTES
+        return 0 if self.context.flash_attention else self.attention.value_values * self.tokens * INDEX_BYTES
+
+    @property
+    def cell_list_bytes(self) -> int:
+        context = self.context
+        is_listed = context.release.lists_cells and context.flash_attention and context.unified
+        return self.cells * context.slots * _CELL_BYTES * (is_listed and context.key_type in FLOAT_TYPES)
 
     @property
     def score_bytes(self) -> int:
         return self.cells * self.attention.heads * self.tokens * F32
 
-    def copy_inputs(self, trace: Trace, copies: int = 1) -> None:
+    def copy_inputs(self, trace: Trace, copies: int = 1, holds_cache: bool = False) -> None:
         trace.need(("positions", 0), self.tokens * F32)
-        if trace.duty.holds_cache:
+        if holds_cache or trace.duty.holds_cache:
             trace.need(("indices", self.window), self.index_bytes * copies)
         trace.need(("mask", self.window), self.mask_bytes(trace.duty.casts_masks) * copies)
+        trace.need(("cells", self.window), self.cell_list_bytes * copies)
         if trace.awaited:
             trace.need(RESIDUAL, trace.awaited)
             trace.awaited = 0

@@ -2,18 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Use
-from memsim.engines.llamacpp.attention import Attending
-from memsim.engines.llamacpp.context import F32, Context, attended_cells, window_of
-from memsim.engines.llamacpp.graph import Block
+from memsim.engines.llamacpp.arena import ELSEWHERE
+from memsim.engines.llamacpp.passes import Passed, Passes, Shapes
 from memsim.engines.llamacpp.plan import Plan, Run, Spill
-from memsim.engines.llamacpp.sizes import sizes_of
-from memsim.engines.llamacpp.trace import Between, Duty, Trace
+from memsim.engines.llamacpp.trace import Between, Duty
 from memsim.layout import HOST
-from memsim.models.model import Attention, Model
-from memsim.models.weights import Weights
-from memsim.units import round_up
 
 OFFLOAD_TOKENS = 32  # From here on, the first GPU computes with weights that live in RAM (ggml-cuda/ggml-cuda.cu).
 PIPELINE_COPIES = 4  # Of every input, so that GPUs can work on different micro-batches (ggml-backend.cpp).
@@ -21,27 +16,22 @@ PIPELINE_COPIES = 4  # Of every input, so that GPUs can work on different micro-
 
 @dataclass(eq=False, slots=True)
 class _Stage:
-    """A state of a buffer, and where each step from it has led. Blocks repeat, so soon every step is known."""
+    """A state of a buffer, and where each pass from it has led. Blocks repeat, so soon every pass is known."""
 
     between: Between
-    steps: dict[object, tuple["_Stage", int]] = field(default_factory=dict)
+    steps: dict[object, "_Step"] = field(default_factory=dict)
+
+
+_Step = tuple[_Stage, int]  # Where a pass leads, and its highest byte.
 
 
 class ComputeBuffers:
-    def __init__(
-        self, model: Model, weights: Weights, context: Context, first_gpu: int, trace: Callable[..., Trace] = Trace
-    ) -> None:
-        self._trace = trace
-        self.model, self.weights, self.context, self.first_gpu = model, weights, context, first_gpu
-        self.sizes = sizes_of(model, weights)
-        self.tokens = round_up(context.micro_batch, context.slots)
-        self.outputs = context.slots if context.release.logits_per_slot else self.tokens
-        self.hidden = model.width * self.tokens * F32
-        self.casts_masks = context.flash_attention and not context.release.half_masks
-        self.attending = {
-            shape: self._attend(each) for shape in self.sizes.shapes if (each := model.layers[shape].attention)
-        }
-        self._empty = _Stage(Between((), 0, (ELSEWHERE, self.hidden), ()))
+    def __init__(self, passes: Passes, gpus: tuple[int, ...]) -> None:
+        self._passes, self._context, self._sizes = passes, passes.context, passes.sizes
+        self._first_gpu = gpus[0] if gpus else HOST
+        self._last_block = len(passes.model.layers) - 1
+        self._casts_masks = self._context.flash_attention and not self._context.release.half_masks
+        self._empty = _Stage(Between((), 0, (ELSEWHERE, passes.hidden), ()))
         self._stages: dict[Between, _Stage] = {}
         self._jobs: dict[Duty, int] = {}
 
@@ -49,114 +39,85 @@ class ComputeBuffers:
         copies = PIPELINE_COPIES if pipelined else 1
         return self._on_host(plan, copies) if device == HOST else self._replay(plan, device, copies)
 
-    def _attend(self, attention: Attention) -> Attending:
-        cells, window = attended_cells(self.model, attention, self.context), window_of(self.model, attention)
-        return Attending(attention, self.context, cells, window or 0, self.tokens, self.sizes.has_windows)
-
     def _on_host(self, plan: Plan, copies: int) -> int:
         """Every input starts in RAM, where the embeddings are looked up."""
-        caches = {each.window: each for each in self.attending.values()}.values()
-        masks = sum(each.mask_bytes(self.casts_masks) + each.index_bytes for each in caches) * copies
-        embeddings = self.hidden * (2 + 2 * copies if self.context.release.mixed_inputs else 2)
-        if self._worker(HOST, self.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
-            return max(masks + embeddings, self._replay(plan, HOST, 1) + self.hidden)
-        return masks + embeddings
+        passes = self._passes
+        caches = {each.window: each for each in passes.attending.values()}.values()
+        masks = sum(each.mask_bytes(self._casts_masks) + each.index_bytes + each.cell_list_bytes for each in caches)
+        inputs = masks * copies + passes.hidden * (2 + 2 * copies if self._context.release.mixed_inputs else 2)
+        if self._worker(HOST, passes.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
+            return max(inputs, self._replay(plan, HOST, 1) + passes.hidden)
+        return inputs
 
     def _worker(self, home: int, tokens: int) -> int:
         """The device that computes with a weight."""
-        return self.first_gpu if home == HOST and tokens >= OFFLOAD_TOKENS else home
+        return self._first_gpu if home == HOST and tokens >= OFFLOAD_TOKENS else home
 
     def _duty(self, plan: Plan, run: Run, device: int, tokens: int) -> Duty:
         runs = self._worker(run.device, tokens) == device
         runs_spill = run.spill is not Spill.NOTHING and self._worker(run.spill_device, tokens) == device
         fetches, fetches_spill = runs and run.device != device, runs_spill and run.spill_device != device
-        holds_cache = device == (run.device if self.context.kv_offload else HOST)
-        casts_masks = self.casts_masks and self._worker(plan[0].device, tokens) == device
+        holds_cache = device == (run.device if self._context.kv_offload else HOST)
+        casts_masks = self._casts_masks and self._worker(plan[0].device, tokens) == device
         return Duty(runs, fetches, run.spill, runs_spill, fetches_spill, holds_cache, casts_masks)
 
     def _replay(self, plan: Plan, device: int, copies: int) -> int:
-        sizes, last_block = self.sizes, len(self.model.layers) - 1
-        stage, peak = self._empty, 0
-        for run in plan:
-            if device not in (run.device, run.spill_device, self.first_gpu) or run.start > last_block:
+        passes, stage, peak = self._passes, self._empty, 0
+        for run, following in pairwise((*plan, plan[-1])):
+            if device not in (run.device, run.spill_device, self._first_gpu) or run.start > self._last_block:
                 continue
-            duty = self._duty(plan, run, device, self.tokens)
-            if not (duty.runs or duty.runs_spill):
-                continue
-            job = self._jobs.setdefault(duty, len(self._jobs))
+            duty = self._duty(plan, run, device, passes.tokens)
             if duty.runs:
-                stage, top = self._enter(stage, run, duty, copies)
+                stage, top = self._pass(stage, passes.enter, duty, self._unbroken(run, duty), run.start == 0, copies)
                 peak = max(peak, top)
-            alike = sizes.same_sequel if duty.fetches_spill else sizes.same_types if duty.fetches else sizes.same_shape
-            for block in alike[run.start : min(run.stop, last_block)]:
-                if (step := stage.steps.get((block, job))) is None:
-                    step = stage.steps[block, job] = self._step(stage.between, block, duty)
-                stage, top = step
-                if top > peak:
-                    peak = top
+            elif not duty.runs_spill:
+                continue
+            hands_over = duty.fetches and following.device == device and run.stop <= self._last_block
+            stage, top = self._blocks(stage, duty, run.start, min(run.stop - hands_over, self._last_block))
+            peak = max(peak, top)
+            if hands_over:  # From the last block in RAM to those that live here.
+                upcoming = self._unbroken(following, self._duty(plan, following, device, passes.tokens))
+                stage, top = self._pass(stage, passes.block, duty, self._sizes.same_types[run.stop - 1], upcoming)
+                peak = max(peak, top)
         return max(peak, self._finish(stage, plan, device))
 
-    def _reach(self, trace: Trace, residual: tuple[int, int]) -> tuple[_Stage, int]:
-        between = trace.pause(residual)
-        return self._stages.setdefault(between, _Stage(between)), trace.peak
+    def _unbroken(self, run: Run, duty: Duty) -> Shapes:
+        """The blocks that a device runs before it first pauses to fetch something."""
+        if duty.fetches or not duty.holds_cache:
+            return ()
+        stop = run.stop if duty.spill is Spill.NOTHING else run.start + 1
+        return tuple(dict.fromkeys(self._sizes.same_shape[run.start : stop]))
 
-    def _enter(self, stage: _Stage, run: Run, duty: Duty, copies: int) -> tuple[_Stage, int]:
-        """A device first copies in the inputs of all the blocks that it can run without a pause."""
-        unbroken = 0 if duty.fetches or not duty.holds_cache else 1 if duty.spill is not Spill.NOTHING else run.stop
-        shapes = tuple(dict.fromkeys(self.sizes.same_shape[run.start : run.stop][:unbroken]))
-        key = shapes, run.start == 0, duty, copies
-        if key not in stage.steps:
-            trace, residual = self._trace(stage.between, duty, {}), stage.between.residual
-            # The embeddings' other way in; further on, the residual's norm, which the GPU before has made.
-            others = 2 * self.context.release.mixed_inputs if run.start == 0 else int(copies > 1)
-            extras = [trace.take(self.hidden * copies, Use.INPUTS) for _ in range(others)]
-            if residual[0] == ELSEWHERE and (duty.holds_cache or run.start == 0 or duty.fetches):
-                residual = trace.take(self.hidden * copies, Use.INPUTS)
-            for shape in shapes:
-                if shape in self.attending:
-                    self.attending[shape].copy_inputs(trace, copies)
-            if run.start == 0 and others:
-                trace.take(self.hidden)
-            if copies > 1:  # None of the copies is ever freed.
-                residual, trace.inputs = (0, 0), dict.fromkeys(trace.inputs, NO_TENSOR)
-            else:
-                trace.free(*extras)
-            stage.steps[key] = self._reach(trace, residual)
-        return stage.steps[key]
+    def _pass(self, stage: _Stage, make: Callable[..., Passed], *how: object) -> _Step:
+        if (step := stage.steps.get(how)) is None:
+            between, top = make(stage.between, *how)
+            step = stage.steps[how] = self._stages.setdefault(between, _Stage(between)), top
+        return step
 
-    def _step(self, before: Between, index: int, duty: Duty) -> tuple[_Stage, int]:
-        trace = self._trace(before, duty, self.sizes.tensors[index])
-        if not duty.runs:
-            trace.drop_inputs()
-        block = Block(trace, self.model.layers[index], self.model.width, self.tokens)
-        mixed = block.mix(before.residual, self.attending.get(self.sizes.same_shape[index]), self.context.slots)
-        # Experts are the last weights that such a block fetches, and the next block's inputs come in with them.
+    def _blocks(self, stage: _Stage, duty: Duty, start: int, stop: int) -> _Step:
+        sizes, peak = self._sizes, 0
+        alike = sizes.same_sequel if duty.fetches_spill else sizes.same_types if duty.fetches else sizes.same_shape
         pauses = duty.fetches_spill and duty.runs and duty.holds_cache
-        upcoming = self.attending.get(self.sizes.same_shape[index + 1]) if pauses else None
-        return self._reach(trace, block.feed_forward(mixed, upcoming))
+        job = self._jobs.setdefault(duty, len(self._jobs))  # A number is quicker to look up, block after block.
+        for block in alike[start:stop]:
+            if (step := stage.steps.get((block, job))) is None:
+                upcoming = (sizes.same_shape[block + 1],) if pauses else ()
+                step = stage.steps[block, job] = self._pass(stage, self._passes.block, duty, block, upcoming)
+            stage, top = step
+            if top > peak:
+                peak = top
+        return stage, peak
 
     def _finish(self, stage: _Stage, plan: Plan, device: int) -> int:
-        """After the last block's attention, the graph goes on with only the tokens whose logits are wanted."""
-        model, output = self.model, plan[-1]
-        run = output if output.start < len(model.layers) else plan[-2]
-        if device not in (run.device, run.spill_device, output.device, self.first_gpu):
+        passes, output = self._passes, plan[-1]
+        run = output if output.start <= self._last_block else plan[-2]
+        if device not in (run.device, run.spill_device, output.device, self._first_gpu):
             return 0
-        whole, narrow = self._duty(plan, run, device, self.tokens), self._duty(plan, run, device, self.outputs)
-        logits = self._duty(plan, Run(0, 0, output.device), device, self.outputs)
-        if (whole, narrow, logits) not in stage.steps:
-            trace = self._trace(stage.between, whole, self.sizes.tensors[-1])
-            residual, kept = trace.bring(stage.between.residual), model.width * self.outputs * F32
-            block = Block(trace, model.layers[-1], model.width, self.tokens)
-            mixed = block.mix(NO_TENSOR, self.attending.get(self.sizes.same_shape[-1]), self.context.slots, True)
-            trace.drop_inputs()
-            mixed = trace.op(kept, mixed)
-            trace.free(trace.op(kept, residual))
-            trace.duty = narrow
-            residual = Block(trace, model.layers[-1], model.width, self.outputs).feed_forward(mixed)
-
-            matrix = max(self.weights.output.tensors, key=lambda stored: stored.bytes)
-            trace.duty, trace.here, trace.tensors = logits, logits.runs, {"output": matrix}
-            residual = trace.bring(residual)
-            trace.op(model.vocabulary * self.outputs * F32, trace.turn_to("output"), residual, use=Use.LOGITS)
-            stage.steps[whole, narrow, logits] = stage, trace.peak
-        return stage.steps[whole, narrow, logits][1]
+        duties = (
+            self._duty(plan, run, device, passes.tokens),
+            self._duty(plan, run, device, passes.outputs),
+            self._duty(plan, Run(0, 0, output.device), device, passes.outputs),
+        )
+        if duties not in stage.steps:
+            stage.steps[duties] = stage, passes.finish(stage.between, *duties)
+        return stage.steps[duties][1]

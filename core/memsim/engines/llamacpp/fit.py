@@ -14,7 +14,7 @@ Targets = Mapping[int, int]  # The bytes that each device may hold: the GPUs in 
 
 def fit(load: Load, plan: Plan, targets: Targets, *, may_shorten: bool, may_move: bool) -> tuple[Load, Plan]:
     may_move = may_move and bool(load.gpus)
-    if not (may_shorten or may_move) or all(load.buffers(plan, each).total <= targets[each] for each in targets):
+    if not (may_shorten or may_move) or all(_spare(load, plan, each, targets) >= 0 for each in targets):
         return load, plan
     if may_shorten:
         load, is_enough = _fit_context(load, plan, targets)
@@ -74,7 +74,7 @@ def _take_from_the_back(load: Load, plan: Plan, gpu: int, spill: Spill, target: 
     def taking(count: int) -> Plan:
         return _with_first_block_whole(load, with_run(plan, Run(stop - count, stop, gpu, spill)))
 
-    return taking(_most(stop, lambda count: load.buffers(taking(count), gpu).total, target))
+    return taking(_most(stop, lambda count: load.total_up_to(taking(count), gpu, target), target))
 
 
 def _with_first_block_whole(load: Load, plan: Plan) -> Plan:
@@ -97,7 +97,7 @@ def _add_experts(load: Load, plan: Plan, targets: Targets) -> Plan:
         plan, start = _take_whole_blocks(load, plan, gpu, start, targets[gpu])
         if start == blocks:
             whole = with_run(plan, Run(blocks, load.layers, gpu))
-            return whole if load.buffers(whole, gpu).total < targets[gpu] else plan
+            return whole if _spare(load, whole, gpu, targets) > 0 else plan
         if divided := _divide_block(load, plan, Run(start, start + 1, gpu, spill_device=following), targets):
             plan, start = divided, start + 1
     return plan
@@ -107,7 +107,7 @@ def _take_whole_blocks(load: Load, plan: Plan, gpu: int, start: int, target: int
     def taking(count: int) -> Plan:
         return _with_first_block_whole(load, with_run(plan, Run(start, start + count, gpu)))
 
-    count = _most(load.layers - 1 - start, lambda count: load.buffers(taking(count), gpu).total, target)
+    count = _most(load.layers - 1 - start, lambda count: load.total_up_to(taking(count), gpu, target), target)
     return taking(count), start + count
 
 
@@ -117,7 +117,7 @@ def _divide_block(load: Load, plan: Plan, block: Run, targets: Targets) -> Plan 
 
     def spilling(spill: Spill) -> Plan | None:
         trial = _with_first_block_whole(load, with_run(plan, block._replace(spill=spill)))
-        return trial if all(load.buffers(trial, device).total < targets[device] for device in devices) else None
+        return trial if all(_spare(load, trial, device, targets) > 0 for device in devices) else None
 
     if with_up := spilling(Spill.GATE_AND_DOWN):
         return spilling(Spill.DOWN) or with_up
@@ -138,6 +138,10 @@ def _most(limit: int, cost: Callable[[int], int], target: int) -> int:
         else:
             high, high_cost = count, count_cost
     return low
+
+
+def _spare(load: Load, plan: Plan, device: int, targets: Targets) -> int:
+    return targets[device] - load.total_up_to(plan, device, targets[device])
 
 
 def _total(load: Load, plan: Plan, targets: Targets) -> int:

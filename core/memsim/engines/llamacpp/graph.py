@@ -3,6 +3,8 @@
 Operations that overwrite their input, such as activations and most sums, take no room and are left out.
 """
 
+from collections.abc import Sequence
+
 from memsim.engines.llamacpp.arena import ELSEWHERE, NO_TENSOR, Span
 from memsim.engines.llamacpp.attention import Attending
 from memsim.engines.llamacpp.context import F32
@@ -36,23 +38,24 @@ class Block:
             residual = trace.multiply("attn_output", self.hidden, attended, residual)
         return residual
 
-    def feed_forward(self, residual: Span, upcoming: Attending | None = None) -> Span:
+    def feed_forward(self, residual: Span, upcoming: Sequence[Attending] = ()) -> Span:
+        """The inputs of the `upcoming` blocks come in with the last weight that this one fetches."""
         trace, experts, width = self.trace, self.layer.experts, self.layer.feed_forward_width
         if not (experts or width):
             return residual
         normed = trace.op(self.hidden)
         if experts is None:
-            result = self._dense("", normed)
+            result = self._dense("", normed, upcoming)
         elif width:
-            result = self._route(experts, normed, NO_TENSOR, upcoming)
-            trace.free(self._dense("_shexp" if "ffn_up_shexp" in trace.tensors else "", normed))
+            result = self._route(experts, normed, NO_TENSOR, () if trace.duty.fetches else upcoming)
+            trace.free(self._dense("_shexp" if "ffn_up_shexp" in trace.tensors else "", normed, upcoming))
         else:
             result = self._route(experts, normed, normed, upcoming)
         result = trace.bring(result)
         trace.free(trace.bring(residual))
         return result
 
-    def _route(self, experts: Experts, normed: Span, spent: Span, upcoming: Attending | None) -> Span:
+    def _route(self, experts: Experts, normed: Span, spent: Span, upcoming: Sequence[Attending]) -> Span:
         trace = self.trace
         scores = trace.multiply("ffn_gate_inp", experts.count * self.column)
         ranking = trace.op(experts.count * self.column)
@@ -60,16 +63,22 @@ class Block:
         active, ranking = self._widen("_exps", experts.width, experts.used, normed, spent, ranking)
         weight = trace.turn_to("ffn_down_exps")
         active = trace.bring(active)
-        if upcoming:
-            upcoming.copy_inputs(trace)
+        self._receive(() if "ffn_down_exps.bias" in trace.tensors else upcoming)
         each = trace.op(trace.rows("ffn_down_exps") * experts.used * self.column, weight, active, ranking)
+        self._receive(upcoming)
         trace.free(shares)
         return trace.op(self.hidden, each)
 
-    def _dense(self, kind: str, normed: Span) -> Span:
+    def _dense(self, kind: str, normed: Span, upcoming: Sequence[Attending]) -> Span:
         active, _ = self._widen(kind, self.layer.feed_forward_width, 1, normed, normed, NO_TENSOR)
         weight = self.trace.turn_to(f"ffn_down{kind}")
-        return self.trace.op(self.hidden, weight, self.trace.bring(active))
+        active = self.trace.bring(active)
+        self._receive(upcoming)
+        return self.trace.op(self.hidden, weight, active)
+
+    def _receive(self, upcoming: Sequence[Attending]) -> None:
+        for attending in upcoming:
+            attending.copy_inputs(self.trace, holds_cache=True)
 
     def _widen(self, kind: str, width: int, used: int, normed: Span, spent: Span, ranking: Span) -> tuple[Span, Span]:
         """Gate and up, for each of the `used` experts. Some models have no gate, or fuse it with up."""

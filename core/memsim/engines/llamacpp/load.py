@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memsim.engines.llamacpp.compute import ComputeBuffers
 from memsim.engines.llamacpp.context import Context, cache_bytes
+from memsim.engines.llamacpp.passes import Passes
 from memsim.engines.llamacpp.plan import Plan, Run, Spill
 from memsim.engines.llamacpp.sizes import sizes_of
 from memsim.layout import HOST, LayerHome
@@ -33,7 +34,7 @@ class Load:
         self.model, self.weights, self.context, self.gpus = model, weights, context, gpus
         self.layers = len(model.layers) + 1
         self._sizes = sizes_of(model, weights)
-        self._compute = ComputeBuffers(model, weights, context, gpus[0] if gpus else HOST)
+        self._compute = ComputeBuffers(Passes(model, weights, context), gpus)
         by_shape = {shape: cache_bytes(model, model.layers[shape], context) for shape in self._sizes.shapes}
         self._caches = [0, *accumulate([*(by_shape[shape] for shape in self._sizes.same_shape), 0])]
 
@@ -43,22 +44,33 @@ class Load:
 
     def pipelines(self, plan: Plan) -> bool:
         """Whether the GPUs overlap their micro-batches (src/llama-context.cpp)."""
-        whole = (run.device != HOST and run.spill is Spill.NOTHING for run in plan)
-        return len(self.gpus) > 1 and self.context.kv_offload and all(whole)
+        if len(self.gpus) < 2 or not self.context.kv_offload:
+            return False
+        return all(run.device != HOST and run.spill is Spill.NOTHING for run in plan)
 
     def buffers(self, plan: Plan, device: int, may_pipeline: bool = True) -> Buffers:
-        weights = experts = cache = 0
+        weights, cache = self._held(plan, device)
+        experts = sum(self._sizes.experts_on(device, run) for run in plan if device in (run.device, run.spill_device))
+        compute = self._compute.size(plan, device, may_pipeline and self.pipelines(plan))
+        return Buffers(weights, experts, cache, compute)
+
+    def total_up_to(self, plan: Plan, device: int, limit: int) -> int:
+        """The total of `buffers`, for a search. Once it is past the limit, the costly compute buffer is left out."""
+        held = sum(self._held(plan, device))
+        return held if held > limit else held + self._compute.size(plan, device, self.pipelines(plan))
+
+    def _held(self, plan: Plan, device: int) -> tuple[int, int]:
+        """Weights and cache."""
+        weights = cache = 0
         for run in plan:
             if device == run.device or device == run.spill_device:
                 weights += self._sizes.weights_on(device, run)
-                experts += self._sizes.experts_on(device, run)
             if device == (run.device if self.context.kv_offload else HOST):
                 cache += self._caches[run.stop] - self._caches[run.start]
         if device == HOST:
             # The input embedding never leaves. A tied output layer shares it here, and is a second copy elsewhere.
             weights += self.weights.inputs.bytes - self.weights.tied_bytes * (plan[-1].device == HOST)
-        compute = self._compute.size(plan, device, may_pipeline and self.pipelines(plan))
-        return Buffers(weights, experts, cache, compute)
+        return weights, cache
 
     def terms(self, plan: Plan, device: int, part: Part, may_pipeline: bool = True) -> Iterable[Term]:
         """They add up to one part of `buffers`. A subclass that changes the one changes the other."""

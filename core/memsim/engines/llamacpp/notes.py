@@ -39,6 +39,8 @@ def setting_notes(machine: Machine, options: LlamaServer, load: Load, layout: La
     if not context.has_flash_kernel and options.flash_attn != "off":
         effect = "attention runs on the CPU, which is slow" if context.flash_attention else "it is turned off"
         yield f"This build has no flash attention for K and V caches of different types, so {effect}."
+    elif not context.flash_attention and options.flash_attn == "auto":
+        yield f"With this model partly in RAM, {context.release.name} turns flash attention off, unless given -fa on."
     if not context.flash_attention and load.gpus and any(home.context_device == HOST for home in layout.layers):
         yield "Without flash attention and with a cache in RAM, the compute buffer can be twice this size."
     if options.n_cpu_moe and not model.has_experts:

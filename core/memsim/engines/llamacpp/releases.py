@@ -15,6 +15,8 @@ class Release:
     logits_per_slot: bool  # Room for one token's logits a slot, not for a whole micro-batch's.
     half_masks: bool  # Flash attention's masks arrive as f16, instead of being cast on each device.
     mixed_inputs: bool  # The graph has a second way in, for batches that mix tokens and embeddings.
+    lists_cells: bool  # Flash attention over a unified cache is told which cells belong to each slot.
+    sinks_stop_auto_flash: bool  # -fa auto turns itself off if a block with attention sinks is in RAM.
     converts_cache: bool  # CUDA's flash attention reads any cache, through f16 copies in the compute buffer.
     stores_rotations: bool  # Each block's cache holds the matrices that rotate it before it is quantised.
     caches_indexer: bool  # Sparse attention has its indexer's cache; without it, it attends to every token.
@@ -52,6 +54,8 @@ _NEWEST_FIRST = (
         logits_per_slot=True,
         half_masks=True,
         mixed_inputs=True,
+        lists_cells=True,
+        sinks_stop_auto_flash=False,
         converts_cache=True,
         stores_rotations=True,
         caches_indexer=True,
@@ -69,6 +73,8 @@ _NEWEST_FIRST = (
         logits_per_slot=False,
         half_masks=False,
         mixed_inputs=False,
+        lists_cells=False,
+        sinks_stop_auto_flash=True,
         converts_cache=False,
         stores_rotations=False,
         caches_indexer=False,

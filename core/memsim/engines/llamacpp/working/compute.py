@@ -7,6 +7,7 @@ from memsim.engines.llamacpp.arena import ELSEWHERE, Span, Use
 from memsim.engines.llamacpp.compute import ComputeBuffers
 from memsim.engines.llamacpp.context import F32
 from memsim.engines.llamacpp.load import Load
+from memsim.engines.llamacpp.passes import Passes
 from memsim.engines.llamacpp.plan import Plan
 from memsim.engines.llamacpp.trace import Between, Duty, Trace
 from memsim.layout import HOST
@@ -55,31 +56,31 @@ def compute_terms(load: Load, plan: Plan, device: int, pipelined: bool) -> Itera
         recorders.append(_Recorder(before, duty, tensors))
         return recorders[-1]
 
-    buffers = ComputeBuffers(load.model, load.weights, load.context, load.gpus[0] if load.gpus else HOST, record)
-    total = buffers.size(plan, device, pipelined)
+    passes = Passes(load.model, load.weights, load.context, record)
+    total = ComputeBuffers(passes, load.gpus).size(plan, device, pipelined)
     fullest = max(recorders, key=lambda recorder: recorder.peak, default=None)
     sizes = fullest.at_peak if fullest else Counter()
     if device == HOST:  # The inputs start here, whichever device computes.
         sizes[Use.INPUTS] += total - (fullest.peak if fullest else 0)
     for use, meaning in _MEANINGS.items():
         copies = " Each is kept four times, so that the GPUs can overlap." * (use is Use.INPUTS and pipelined)
-        yield Term(use, _arithmetic(buffers, use, sizes[use]), sizes[use], meaning + copies)
+        yield Term(use, _arithmetic(passes, use, sizes[use]), sizes[use], meaning + copies)
     arithmetic = f"{format_bytes(total)} reserved - {format_bytes(sizes.total())} in use"
     yield Term(
         "Gaps", arithmetic, total - sizes.total(), "Freed room between tensors, too small for those that follow."
     )
 
 
-def _arithmetic(buffers: ComputeBuffers, use: Use, size: int) -> str:
-    tokens = plural(buffers.tokens, "token")
+def _arithmetic(passes: Passes, use: Use, size: int) -> str:
+    tokens = plural(passes.tokens, "token")
     if use is Use.LOGITS:
-        return f"{buffers.model.vocabulary:,} scores × {plural(buffers.outputs, 'token')} × 4 bytes"
+        return f"{passes.model.vocabulary:,} scores × {plural(passes.outputs, 'token')} × 4 bytes"
     if use is Use.SCORES and (
-        each := next((each for each in buffers.attending.values() if each.score_bytes == size), None)
+        each := next((each for each in passes.attending.values() if each.score_bytes == size), None)
     ):
         return f"{each.attention.heads} heads × {each.cells:,} cached tokens × {tokens} × 4 bytes"
     if use in (Use.CACHE, Use.WEIGHT):
         return f"{format_bytes(size)} of one layer"
     if use is Use.INPUTS:
-        return f"{tokens} × {format_bytes(size / buffers.tokens)}"
-    return f"{tokens} × {size / buffers.tokens / F32:,.0f} values × 4 bytes"
+        return f"{tokens} × {format_bytes(size / passes.tokens)}"
+    return f"{tokens} × {size / passes.tokens / F32:,.0f} values × 4 bytes"
