@@ -2,9 +2,20 @@
 
 import html
 import textwrap
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
-from PySide6.QtGui import QAction, QColor, QFont, QFontMetricsF, QHelpEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QAction,
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QHelpEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QStaticText,
+)
 from PySide6.QtWidgets import QFrame, QLabel, QMenu, QPushButton, QSizePolicy, QToolTip, QVBoxLayout, QWidget
 
 from memsim_qt.theme import current_theme, font
@@ -15,6 +26,7 @@ CENTRE = Qt.AlignmentFlag.AlignHCenter
 RIGHT = Qt.AlignmentFlag.AlignRight
 
 
+@lru_cache(maxsize=256)
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is markup, so it is always given markup, with the text escaped."""
     wrapped = "\n".join(textwrap.fill(line, TOOLTIP_COLUMNS) for line in text.splitlines())
@@ -26,6 +38,7 @@ def menu_text(text: str) -> str:
     return " ".join(text.split()).replace("&", "&&")
 
 
+@lru_cache(maxsize=1024)
 def text_width(text: str, face: QFont) -> float:
     return QFontMetricsF(face).horizontalAdvance(text)
 
@@ -34,10 +47,22 @@ def draw_text(
     painter: QPainter, box: QRectF, text: str, face: QFont, colour: str, align: Qt.AlignmentFlag = LEFT
 ) -> None:
     """One line, shortened to fit the box."""
+    room = box.width()
+    shaped, width, height = _shaped(text, face, room + 1 if text_width(text, face) > room + 1 else None)
+    indent = (room - width) * (1 if align is RIGHT else 0.5 if align is CENTRE else 0)
     painter.setFont(face)
     painter.setPen(QColor(colour))
-    shown = QFontMetricsF(face).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
-    painter.drawText(box, align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, shown)
+    painter.drawStaticText(QPointF(box.left() + indent, box.center().y() - height / 2), shaped)
+
+
+@lru_cache(maxsize=512)
+def _shaped(text: str, face: QFont, room: float | None) -> tuple[QStaticText, float, float]:
+    """Shaping costs more than drawing, and a drag draws the same words again and again."""
+    metrics = QFontMetricsF(face)
+    shown = text if room is None else metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
+    shaped = QStaticText(shown)
+    shaped.setTextFormat(Qt.TextFormat.PlainText)
+    return shaped, metrics.horizontalAdvance(shown), metrics.height()
 
 
 def fill_rounded(painter: QPainter, box: QRectF, colour: str | QColor, radius: float) -> None:

@@ -1,7 +1,9 @@
 """What the plots share: fixed axes with round ticks, in the window's colours."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
+from operator import itemgetter
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
@@ -15,15 +17,24 @@ INVISIBLE = (0, 0, 0, 0)
 Y_STEPS = 3
 
 
-def round_step(least: float) -> float:
-    """The smallest round number that is at least `least`."""
+def round_step(least: float, steps: Sequence[float] = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)) -> float:
+    """The smallest of `steps`, times a power of ten, that is at least `least`."""
     power = 10.0 ** math.floor(math.log10(least))
-    return next(step * power for step in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12) if step * power >= least)
+    return next(step * power for step in (*steps, 10, 20) if step * power >= least)
 
 
 def rate_ticks(values: Sequence[float]) -> Ticks:
     step = round_step(max(values) / Y_STEPS)
     return [(step * index, f"{step * index:,.8g}" if index else "0 tok/s") for index in range(Y_STEPS + 1)]
+
+
+def time_ticks(milliseconds: Sequence[float]) -> Ticks:
+    """For a logarithmic axis: the round times around these, each about ten times the last."""
+    times = [(10.0**power, f"{10**power:g} ms") for power in range(-6, 3)]
+    times += [(1e3, "1 s"), (1e4, "10 s"), (6e4, "1 min"), (6e5, "10 min")]
+    times += [(3.6e6 * 10**power, f"{10**power:,} h") for power in range(20)]
+    first, last = (bisect_right(times, end(milliseconds), key=itemgetter(0)) for end in (min, max))
+    return [(math.log10(time), name) for time, name in times[max(0, first - 1) : last + 1]]
 
 
 class Canvas(QWidget):
@@ -69,7 +80,7 @@ class Canvas(QWidget):
     ) -> None:
         theme = current_theme()
         self.view.setBackground(theme.card)
-        self.plot.setRange(xRange=x_range, yRange=y_range, padding=0)
+        self.plot.setRange(xRange=x_range, yRange=y_range, padding=1e-6)  # With none, rounding can drop an end's tick.
         for side, ticks in (("bottom", bottom), ("left", left), ("right", right)):
             self._axes[side].setTicks([list(ticks)])
             self._axes[side].setTextPen(theme.second if side == "right" else theme.muted)

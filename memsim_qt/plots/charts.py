@@ -29,7 +29,7 @@ class Chart:
     main: Series  # Has the band and the marker's dot.
     second: Series | None = None
     own_scale: bool = False  # The second line has an axis of its own, on the right.
-    octaves: bool = False  # The x axis is logarithmic, and the marker stops only at the curve's points.
+    octaves: bool = False  # The x axis is logarithmic, and the marker stops only at round sizes.
     times: bool = False  # The values are milliseconds, on a logarithmic axis.
 
     def show_y(self, value: float) -> str:

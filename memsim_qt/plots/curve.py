@@ -9,9 +9,9 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from memsim.advice.curves import Point, Regime
+from memsim.advice.curves import Point, Regime, quarter_octaves
 from memsim.units import format_tokens
-from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks
+from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks, time_ticks
 from memsim_qt.plots.charts import TOTAL, Chart, Series
 from memsim_qt.plots.key import band_brush, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
@@ -48,7 +48,7 @@ class CurvePlot(Canvas):
         ranges = [bound for point in points if point.speed for bound in point.speed.ranges[chart.main.figure]]
         seconds = [value for point in points if chart.second and (value := chart.second.value(point))]
         left = (
-            _time_ticks(ranges + seconds) if chart.times else rate_ticks(ranges + ([] if chart.own_scale else seconds))
+            time_ticks(ranges + seconds) if chart.times else rate_ticks(ranges + ([] if chart.own_scale else seconds))
         )
         right = rate_ticks(seconds) if chart.own_scale else []
         scale = left[-1][0] / right[-1][0] if right else 1
@@ -99,10 +99,12 @@ class CurvePlot(Canvas):
         self._band.setBrush(band_brush())
 
     def _stops(self) -> Sequence[int]:
-        points = self._points
-        return [point.x for point in points] if self._chart.octaves else range(points[0].x, points[-1].x + 1)
+        first, last = self._points[0].x, self._points[-1].x
+        return quarter_octaves(first, last) if self._chart.octaves else range(first, last + 1)
 
     def _drag(self, x: float) -> None:
+        if not self._points:  # A drag, or a held key, can outlast its curve.
+            return
         stops = self._stops()
         if self._chart.octaves:
             self._move(min(stops, key=lambda stop: abs(self.x_of(stop) - x)))
@@ -110,6 +112,8 @@ class CurvePlot(Canvas):
             self._move(min(max(stops[0], round(x)), stops[-1]))
 
     def _step(self, count: int) -> None:
+        if not self._points:
+            return
         stops = self._stops()
         here = bisect_right(stops, self._marked) - 1 if count > 0 else bisect_left(stops, self._marked)
         self._move(stops[min(max(0, here + count), len(stops) - 1)])
@@ -120,8 +124,3 @@ class CurvePlot(Canvas):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.marker.resize(event.size())
-
-
-def _time_ticks(milliseconds: Sequence[float]) -> Ticks:
-    low, high = math.floor(math.log10(min(milliseconds))), math.floor(math.log10(max(milliseconds))) + 1
-    return [(power, f"{10**power:g} ms" if power < 3 else f"{10 ** (power - 3):,} s") for power in range(low, high + 1)]

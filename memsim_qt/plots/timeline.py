@@ -10,7 +10,7 @@ from memsim_qt.plots.canvas import Canvas, round_step
 from memsim_qt.plots.key import PHASES, phase_looks
 
 MOST_ROW_LABELS = 6
-TIME_STEPS = 8
+TIME_STEPS = 9
 
 
 class TimelinePlot(Canvas):
@@ -30,7 +30,7 @@ class TimelinePlot(Canvas):
         clients, end = max(span.client for span in spans) + 1, max(span.finished for span in spans)
         self.setAccessibleDescription(f"{len(spans)} requests from {clients} clients take {format_seconds(end)}")
         unit, name = (3600, "h") if end > 18_000 else (60, "min") if end > 600 else (1, "s")
-        step = round_step(end / unit / TIME_STEPS)
+        step = round_step(end / unit / TIME_STEPS, (1, 2, 5))
         times = [(index * step * unit, f"{index * step:g} {name}") for index in range(int(end / unit / step) + 1)]
         rows = [(client, f"client {client + 1}") for client in range(0, clients, -(-clients // MOST_ROW_LABELS))]
         spare = max(0, 3 - clients) / 2  # One client's bar should not fill the plot.

@@ -1,6 +1,7 @@
 """What the stack shows: a bar for each device, and a segment for each kind of memory."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class Bar:
     context_in_use: float = 0.0
     empty: str = "Not used"
 
-    @property
+    @cached_property
     def used(self) -> int:
         return sum(size for _, size in self.segments)
 
@@ -50,7 +51,7 @@ class Bar:
     def shares(self) -> list[float]:
         return [size / self.span for _, size in self.segments]
 
-    @property
+    @cached_property
     def overflow(self) -> int:
         return max(0, self.used - self.capacity) if self.capacity else 0
 

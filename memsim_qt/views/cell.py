@@ -14,7 +14,7 @@ from memsim_qt.widgets import CENTRE, RIGHT, draw_text, fill_rounded, text_width
 TITLE_WIDTH = 124
 TOTAL_WIDTH = 112
 THINNEST = 3.0  # A tiny segment stays wide enough to see and to point at.
-WIDEST_LABEL = 100
+NARROWEST_LABEL, WIDEST_LABEL = 16, 100
 MOST_SLOT_MARKS = 16
 
 
@@ -75,7 +75,8 @@ def _draw_bar(painter: QPainter, cell: Cell, shares: Sequence[float]) -> None:
     for kind, size, box in segments:
         # A label keeps clear of the line that marks the capacity.
         crossed = bar.overflow and box.left() < beyond.left() < min(box.left() + WIDEST_LABEL, box.right())
-        _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box)
+        if box.width() >= NARROWEST_LABEL:
+            _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box)
 
 
 def _draw_context_marks(painter: QPainter, bar: Bar, box: QRectF) -> None:

@@ -28,7 +28,7 @@ def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
         f"How fast one reply is written, under this workload. {RANGE}",
         _working("decode_tok_s"),
     )
-    queue = f" · {format_figure(speed.waiting)} queued" if speed.waiting >= 0.5 else ""
+    queue = f" · {speed.waiting:,.0f} queued" if speed.waiting > 0.5 else ""
     total = Figure(
         "Throughput",
         format_rate(speed.total_tok_s),

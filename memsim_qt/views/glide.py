@@ -15,7 +15,7 @@ class Glide(QVariantAnimation):
         self._widget = widget
         self._from: Mapping[Hashable, float] = {}
         self._to: Mapping[Hashable, float] = {}
-        self._aimed = self._progress = 0.0
+        self._aimed, self._progress = 0.0, 1.0
         self.setStartValue(0.0)
         self.setEndValue(1.0)
         self.setDuration(GLIDE_MS)
@@ -31,13 +31,15 @@ class Glide(QVariantAnimation):
         self._from, self._to = self._to, targets
         self.stop()
         if gently and self._aimed - last > GLIDE_MS / 1000:
-            self._progress = 0.0
             self.start()
 
     def at(self, key: Hashable) -> float:
-        progress = self._progress if self.moving else 1.0
-        return self._from.get(key, 0) * (1 - progress) + self._to.get(key, 0) * progress
+        return self._from.get(key, 0) * (1 - self._progress) + self._to.get(key, 0) * self._progress
+
+    def updateState(self, new: QVariantAnimation.State, old: QVariantAnimation.State) -> None:
+        self._progress = 0.0 if new == QVariantAnimation.State.Running else 1.0
 
     def updateCurrentValue(self, value: float) -> None:
-        self._progress = value
-        self._widget.update()
+        if self.moving:
+            self._progress = value
+            self._widget.update()

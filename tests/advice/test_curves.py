@@ -1,6 +1,8 @@
+from itertools import pairwise
+
 import pytest
 
-from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Regime
+from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Regime, quarter_octaves
 from memsim.estimate import estimate
 from memsim.scenario import Scenario
 
@@ -67,3 +69,10 @@ def test_the_clients_axis_holds_the_most_that_a_workload_allows():
 
 def test_what_wont_load_has_no_saturation_curve():
     assert curve(CLIENTS, answer("vllm", "gtx-1060-6gb")) == []
+
+
+def test_the_context_curve_finds_the_quarter_octave_at_which_layers_leave_the_gpu():
+    points = curve(CONTEXT, answer({"name": "llama-server", "parallel": 1}))
+    fits, spills = next(pair for pair in pairwise(points) if pair[1].regime is Regime.OFFLOAD)
+    assert quarter_octaves(fits.x, spills.x) == [fits.x, spills.x]
+    assert len(points) < len(quarter_octaves(points[0].x, points[-1].x))

@@ -91,3 +91,19 @@ def test_each_drag_is_one_step_to_undo(serving):
     for clients in (12, 1):
         serving.press("Ctrl+Z")
         assert serving.scenario.workload.concurrency == clients
+
+
+def test_a_key_or_a_drag_that_outlasts_its_curve_changes_nothing(serving, qtbot):
+    marker = serving.plot().marker
+    serving.search("model", "llama 3.3 70b")
+    serving.plot()
+    before = serving.scenario
+    qtbot.keyClick(marker, Qt.Key.Key_Right)
+    marker.dragged.emit(5.0)
+    assert serving.scenario is before
+
+
+def test_the_context_marker_steps_by_quarter_octaves_where_the_curve_needs_no_points(user, qtbot):
+    qtbot.keyClick(user.plot().marker, Qt.Key.Key_Right)
+    assert user.scenario.engine.ctx_size == 10 * 1024
+    assert 10 * 1024 not in [point.x for point in user.page.plots.points]

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
+from math import isclose
 
 from memsim.advice.context import OPTIONS, context_shares
 from memsim.engines.placement import Verdict
@@ -15,7 +17,10 @@ from memsim.units import KIB
 
 SHORTEST_CONTEXT = 2 * KIB
 MOST_CLIENTS = 98_304  # The last round number that a workload allows.
-CLIENT_STEPS = 48
+CLIENT_STEPS = 24
+# Neighbours whose speeds are this close are joined by a straight line. The speed with the context full falls
+# smoothly, and carries no marker.
+ALIKE, ALIKE_WHEN_FILLED = 0.05, 0.3
 
 
 class Regime(StrEnum):
@@ -67,16 +72,28 @@ def _write_context(scenario: Scenario, tokens: int) -> Scenario:
 
 def _against_context(now: Estimate) -> Iterator[Point]:
     longest = min(MOST_TOKENS, now.scenario.model.context_length * context_shares(now.scenario.engine))
-    sizes = _quarter_octaves(min(SHORTEST_CONTEXT, _read_context(now)), max(longest, _read_context(now)))
-    for size in _coarse_to_fine(sizes):
-        there = estimate(_write_context(now.scenario, size))
-        yield Point(size, there.speed, _regime(there), _speed_when_filled(there))
+    sizes = quarter_octaves(min(SHORTEST_CONTEXT, _read_context(now)), max(longest, _read_context(now)))
+    known: dict[int, Point] = {}
+    wanted = _coarse_to_fine({*range(0, len(sizes), 4), len(sizes) - 1})
+    while wanted:  # Each octave, then halfway between any neighbours that differ.
+        for index in wanted:
+            there = estimate(_write_context(now.scenario, sizes[index]))
+            known[index] = Point(sizes[index], there.speed, _regime(there), _speed_when_filled(there))
+            yield known[index]
+        gaps = ((left, right) for left, right in pairwise(sorted(known)) if right - left > 1)
+        wanted = [(left + right) // 2 for left, right in gaps if not _alike(known[left], known[right])]
 
 
-def _quarter_octaves(first: int, last: int) -> set[int]:
+def _alike(left: Point, right: Point) -> bool:
+    pairs = ((left.speed, right.speed, ALIKE), (left.filled, right.filled, ALIKE_WHEN_FILLED))
+    close = (isclose(a.decode_tok_s, b.decode_tok_s, rel_tol=share) for a, b, share in pairs if a and b)
+    return left.regime == right.regime and all(close)
+
+
+def quarter_octaves(first: int, last: int) -> list[int]:
     """4K, 5K, 6K, 7K, 8K, 10K...: near enough even on a logarithmic axis, and each a round number."""
     round_sizes = (quarters << octave for octave in range(8, last.bit_length()) for quarters in (4, 5, 6, 7))
-    return {first, last, *(size for size in round_sizes if first < size < last)}
+    return sorted({first, last, *(size for size in round_sizes if first < size < last)})
 
 
 def _speed_when_filled(there: Estimate) -> Speed | None:
@@ -141,7 +158,7 @@ def _against_clients(now: Estimate) -> Iterator[Point]:
         last = _round_count(last + 1)
     last = max(last, _round_count(now.scenario.workload.concurrency), now.scenario.workload.concurrency)
     even = (round(last * step / CLIENT_STEPS) for step in range(1, CLIENT_STEPS + 1))
-    bends = (1, 2, 4, 8, 16, 32, most_running, most_running + 1)
+    bends = (*(2**power for power in range((last // CLIENT_STEPS).bit_length())), 1, most_running, most_running + 1)
     yield from map(point, _coarse_to_fine({clients for clients in (*even, *bends) if 1 <= clients <= last}))
 
 
