@@ -9,7 +9,7 @@ from memsim.errors import InputError
 from memsim.scenario import ENGINES, Machine, Scenario, Workload
 from memsim.scenario.settings import Settings
 from memsim.sources.files import STANDARD_INPUT, read_object
-from memsim.sources.scenario_file import with_model_read
+from memsim.sources.scenario_file import with_model_read, with_own_paths
 
 FLAGGED_BY_HAND = {"gpus", "calibration", "name", "version"}
 _STAND_IN = "meta-llama/Llama-3.1-8B-Instruct"
@@ -47,7 +47,7 @@ def add_machine_flags(parser: argparse.ArgumentParser) -> list[str]:
 def scenario_from_flags(options: argparse.Namespace) -> Scenario:
     if options.file is None and options.model is None:
         raise InputError("give a scenario file, or at least --model")
-    return scenario_with_flags(*_file_and_folder(options), options)
+    return with_own_paths(scenario_with_flags(*_file_and_folder(options), options))
 
 
 def base_for_text(text: Path, options: argparse.Namespace) -> tuple[Scenario, bool]:
@@ -68,6 +68,8 @@ def machine_with_flags(machine: Machine, options: argparse.Namespace) -> Machine
 
 
 def _file_and_folder(options: argparse.Namespace) -> tuple[dict[str, Any], Path]:
+    if options.file and options.file.suffix.lower() == ".gguf":
+        raise InputError(f"{options.file} is a model, not a scenario; give it with --model")
     return (read_object(options.file), options.file.parent) if options.file else ({}, Path())
 
 

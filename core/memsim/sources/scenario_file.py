@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
-from memsim.engines import place
 from memsim.errors import unknown
 from memsim.models.catalogue import knows, similar_names
 from memsim.models.model import Model
@@ -20,27 +19,31 @@ if TYPE_CHECKING:
 
 
 def read_scenario(path: Path) -> Scenario:
-    return Scenario.parse(with_model_read(read_object(path), path.parent))
+    return with_own_paths(Scenario.parse(with_model_read(read_object(path), path.parent)))
 
 
 def write_scenario(path: Path, scenario: Scenario) -> None:
-    write_json(path, without_private_paths(scenario).to_json())
+    """People hand these files to others, so the model's files lose their folders."""
+    write_json(path, scenario.model_copy(update={"model": _without_folders(scenario.model)}).to_json())
 
 
-def without_private_paths(scenario: Scenario) -> Scenario:
-    """For handing to others: a model's files lose their folders, except where the command names them."""
-    command = place(scenario).command
+def with_own_paths(scenario: Scenario) -> Scenario:
+    """A saved model gets its folders back on the computer where it is imported."""
+    if isinstance(scenario.to_json()["model"], str):
+        return scenario
+    from memsim.sources.models.kept import kept_models  # A catalogue model starts sooner without it.
 
-    def shortened(model: Model, path: str) -> Model:
-        name = PureWindowsPath(path).name  # It takes either kind of slash.
-        downloads = tuple(replace(each, name=name) if each.name == path else each for each in model.downloads)
-        return replace(model, id=model.name if model.id == path else model.id, downloads=downloads)
+    own = (each.model for each in kept_models() if _without_folders(each.model) == scenario.model)
+    return scenario.model_copy(update={"model": next(own, scenario.model)})
 
-    for path in (scenario.model.id, *(each.name for each in scenario.model.downloads)):
-        if PureWindowsPath(path).anchor:
-            shorter = scenario.model_copy(update={"model": shortened(scenario.model, path)})
-            scenario = shorter if place(shorter).command == command else scenario
-    return scenario
+
+def _without_folders(model: Model) -> Model:
+    def shortened(name: str, start: str = "") -> str:
+        path = PureWindowsPath(name)  # It takes either kind of slash.
+        return start + path.name if path.root else name
+
+    downloads = tuple(replace(each, name=shortened(each.name)) for each in model.downloads)
+    return replace(model, id=shortened(model.id, "./"), downloads=downloads)
 
 
 def with_model_read(data: dict[str, Any], folder: Path) -> dict[str, Any]:

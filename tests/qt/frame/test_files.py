@@ -110,24 +110,17 @@ def test_a_bad_file_at_start_is_reported_in_the_window(launch, tmp_path):
     assert "missing.json" in launch(tmp_path / "missing.json").dialog_text()
 
 
-def test_a_saved_scenario_opens_without_its_models_file(user, launch, tmp_path, monkeypatch):
+def test_a_saved_scenario_holds_no_path_and_needs_no_file(user, launch, tmp_path, monkeypatch):
     user.drop(gguf := write_gguf(tmp_path / "Tiny-Q4_K_M.gguf"))
     user.menu("File", "Save as")
-    user.choose_file(tmp_path / "tiny.memsim")
+    user.choose_file(saved := tmp_path / "tiny.memsim")
+    assert (tmp_path.name in saved.read_text(), user.window.isWindowModified()) == (False, False)
+    assert tmp_path.name in launch(saved).estimate.placement.command
     gguf.unlink()
     monkeypatch.setenv("MEMSIM_HOME", str(tmp_path / "another computer"))
-    assert launch(tmp_path / "tiny.memsim").estimate.to_json() == user.estimate.to_json()
-
-
-def test_a_saved_scenario_has_no_path_that_its_command_lacks(user, tmp_path):
-    (folder := tmp_path / "private").mkdir()
-    user.drop(write_gguf(folder / "Tiny-Q4_K_M.gguf"))
-    user.tab("vLLM")
-    user.menu("File", "Save as")
-    user.choose_file(tmp_path / "tiny.memsim")
-    assert "private" in json.dumps(user.scenario.to_json()["model"])
-    assert str(folder.name) not in (tmp_path / "tiny.memsim").read_text()
-    assert not user.window.isWindowModified()
+    here, there = user.estimate.to_json(), launch(saved).estimate.to_json()
+    assert "-m Tiny-Q4_K_M.gguf " in there["command"]
+    assert here | {"command": None} == there | {"command": None}
 
 
 def test_two_windows_lose_nothing_of_each_others(launch, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from memsim.errors import InputError
 from memsim.estimate import estimate
 from memsim.scenario import Scenario
+from memsim.sources.models.imported import Imported
 from memsim.sources.models.importing import import_model
 from memsim.sources.models.kept import find_kept, keep, kept_models, kept_names, remove_kept
 from memsim.sources.scenario_file import read_scenario, write_scenario
@@ -61,7 +62,7 @@ def test_a_scenario_finds_a_path_from_its_own_folder_and_never_asks_the_network(
 
 @pytest.mark.parametrize("engine", ["llama-server", "ollama", "vllm"])
 @pytest.mark.parametrize("source", ["a.gguf", "config.json"])
-def test_a_saved_scenario_needs_no_file_and_holds_only_the_paths_in_its_command(tmp_path, engine, source):
+def test_a_saved_scenario_needs_no_file_and_holds_no_path(tmp_path, engine, source):
     folder, saved = tmp_path / "private", tmp_path / "a.memsim"
     files.write_gguf(folder / "a.gguf")
     files.write_projector(folder / "mmproj.gguf")
@@ -72,8 +73,11 @@ def test_a_saved_scenario_needs_no_file_and_holds_only_the_paths_in_its_command(
     shutil.rmtree(folder)
 
     before, after = estimate(scenario).to_json(), estimate(read_scenario(saved)).to_json()
-    assert after | {"model": None} == before | {"model": None}
-    assert saved.read_text().count(tmp_path.name) == before["command"].count(tmp_path.name)
+    unnamed = {"model": None, "command": None}
+    assert after | unnamed == before | unnamed
+    assert tmp_path.name not in saved.read_text()
+    keep(Imported("a", scenario.model))
+    assert read_scenario(saved) == scenario
 
 
 def test_a_files_name_is_one_word_of_the_command(tmp_path):
