@@ -16,7 +16,7 @@ from memsim.models.quants import GGUF_QUANTS, VLLM_QUANTS, default_quant, find_q
 from memsim.sources.reading import Draft
 
 _OTHER_SPELLINGS = {"W4A16": "GPTQ", "W8A8": "INT8", "W8A16": "INT8", "GPTQ-INT8": "INT8", "FP4": "NVFP4"}
-_OTHER_SPELLINGS["QAT"] = "Q4_0"
+_OTHER_SPELLINGS |= {"QAT": "Q4_0", "AWQ-8BIT": "INT8"}
 _QUANTS = {name.replace("-", "_"): name for name in (*GGUF_QUANTS, *VLLM_QUANTS, *_OTHER_SPELLINGS)}
 _ANY_QUANT = "|".join(name.replace("_", "[-_]") for name in sorted(_QUANTS, key=len, reverse=True))
 _QUANT = re.compile(rf"(?<![A-Z0-9])(?:{_ANY_QUANT})(?![A-Z0-9])")

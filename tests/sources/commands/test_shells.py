@@ -35,10 +35,11 @@ SPELLINGS = {
     "Compose with a block": f"{SERVICE}    command: >\n      -m {FILE}\n      -c 8192 -ngl 20\n  ui:\n    image: ui",
     "Compose with a string": f'{SERVICE}    command: "-m {FILE} -c 8192 -ngl 20"',
     "Compose with brackets": f'{SERVICE}    command: ["-m", "{FILE}",\n      -c, "8192", -ngl, 20]',
-    "Compose with lists": f"{SERVICE}    environment:\n    - LLAMA_ARG_CTX_SIZE=8192\n"
+    "Compose with lists": f"{SERVICE}    environment:\n    - LLAMA_ARG_CTX_SIZE=8192\n    - TITLE=it's mine\n"
     f'    command:\n      - -m\n      - {FILE} # new\n      - "-ngl"\n      - "20"',
     "Compose with variables": f"services:\n  a:\n    environment:\n      LLAMA_ARG_MODEL: /{FILE}\n"
     '      LLAMA_ARG_CTX_SIZE: "8192"\n      LLAMA_ARG_N_GPU_LAYERS: 20\n    image: "llama.cpp:server"',
+    "beside a Compose file": f"services:\n  ui:\n    image: ui\nllama-server -m {FILE} -c 8192 -ngl 20",
     "the last of a repeated flag": f"llama-server -m {FILE} -c 1 -c 8192 -ngl 20",
 }
 
@@ -56,6 +57,8 @@ def test_every_spelling_is_one_scenario(text):
         "llama-server -m a.gguf --api-key S3CR3T",
         "llama-server -m a.gguf --api_key=S3CR3T -hft S3CR3T --hf-token S3CR3T",
         "llama-server -m a.gguf --api-key -S3CR3T",
+        "llama-server -m a.gguf '--api-key S3CR3T'",
+        f"{SERVICE}    environment:\n      HF_TOKEN: a S3CR3T\n    command: -m a.gguf --alias ${{HF_TOKEN}}",
         'llama-server -m a.gguf --api-key "S3CR3T',
         'llama-server -m a.gguf --api-key="S3CR3T',
         "llama-server -mu https://me:S3CR3T@example.com/a.gguf?signature=S3CR3T",
@@ -111,6 +114,13 @@ def test_compose_chooses_the_gpus():
 )
 def test_the_model_may_follow_a_flag(text):
     assert subject(read(text))[0] == "Qwen/Qwen3-8B"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "quant"), [("bnb-4bit", "GPTQ"), ("int4-AutoRound", "GPTQ"), ("AWQ-4bit", "AWQ"), ("AWQ-8bit", "INT8")]
+)
+def test_a_checkpoint_named_by_its_bits_is_not_taken_for_16_bits(suffix, quant):
+    assert subject(read(f"vllm serve org/Qwen3-8B-{suffix}")) == ("Qwen/Qwen3-8B", quant)
 
 
 def test_a_pattern_may_be_escaped_instead_of_quoted():

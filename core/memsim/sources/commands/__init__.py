@@ -36,7 +36,7 @@ def draft_command(text: str, base: Scenario) -> Draft | None:
         return None
     draft = Draft(base)
     try:
-        invocations = find_invocations(as_docker_runs(text)) if for_others else []
+        invocations = (find_invocations(as_docker_runs(text)) or find_invocations(text)) if for_others else []
     except InputError:
         if not for_ollama:
             raise
@@ -48,8 +48,8 @@ def draft_command(text: str, base: Scenario) -> Draft | None:
         return draft
 
     invocation = max(invocations, key=lambda each: len(each.arguments))
-    if len(invocations) > 1:
-        draft.notes.append(f"Of the {len(invocations)} commands in the text, this is the longest.")
+    if (count := sum(bool(each.arguments) for each in invocations)) > 1:
+        draft.notes.append(f"Of the {count} commands in the text, this is the longest.")
     keep_visible_gpus(draft, invocation.variables)
     _READERS[invocation.engine](draft, invocation)
     tuning = (listed(name, value, "=") for name, value in invocation.variables.items() if _ENGINE_VARIABLE.match(name))

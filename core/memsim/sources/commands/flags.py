@@ -37,7 +37,7 @@ def read_flags(arguments: Iterable[str], valued: Mapping[str, str], switches: Ma
         if not _is_flag(word):
             given.positional.append(word)
             continue
-        written, equals, value = word.partition("=")
+        written, equals, value = re.sub(r"^([^=\s]+)\s+", r"\1=", word).partition("=")  # Or quoted with its value.
         flag = written.replace("_", "-") if written.startswith("--") else written  # Both engines take either.
         if name := switches.get(flag):
             given.switches[name.lstrip("!")] = (not equals or is_on(value)) != name.startswith("!")

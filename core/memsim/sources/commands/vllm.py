@@ -41,6 +41,7 @@ _SWITCHES = by_spelling(
 )
 KNOWN_ARGUMENTS = {name.lstrip("!") for name in (*_VALUED.values(), *_SWITCHES.values())}
 _DTYPES = {"bfloat16": "BF16", "float16": "FP16", "half": "FP16"}
+_BITS, _BY_BITS = re.compile(r"(?i)(?<![a-z0-9])(?:int(4)|([48])-?bit)"), {"4": "GPTQ", "8": "INT8"}
 _UNITS = {"k": 10**3, "m": 10**6}  # Capitals are powers of two, as in a scenario.
 
 
@@ -78,7 +79,13 @@ def apply_arguments(draft: Draft, arguments: Mapping[str, Any]) -> None:
 def _choose_checkpoint(draft: Draft, arguments: Mapping[str, Any]) -> None:
     name, method, dtype = (str(arguments.get(key) or "") for key in ("model", "quantization", "dtype"))
     known = identify(name, draft.scenario.model)
-    stored = (known and known.quant) or quant_in(name) or (known and known.model.native_quant)
+    named = (known and known.quant) or quant_in(name)
+    if not named and not quant_in(method) and (bits := _BITS.search(name[-300:])):
+        choose_model(draft, [name], _BY_BITS[bits[1] or bits[2]])
+        draft.notes.append(f"A checkpoint named {bits[0]} is taken to weigh as much as {draft.scenario.quant}.")
+        draft.unmodelled += [listed("--quantization", method)] * bool(method)
+        return
+    stored = named or (known and known.model.native_quant)
     # These convert the weights only of a checkpoint that is not quantised already.
     converted = quant_in(method) or _DTYPES.get(dtype) if stored in _DTYPES.values() else None
     choose_model(draft, [name], converted if stored else quant_in(method), usual_quant=True)
