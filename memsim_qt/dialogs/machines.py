@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from memsim.errors import InputError
 from memsim.scenario import Machine
-from memsim.sources.machines import load_machine, machine_names, remove_machine, save_machine
+from memsim.sources.machines import kept_name, load_machine, machine_names, remove_machine, save_machine
 from memsim_qt.controls.gpus import describe_machine
 from memsim_qt.dialogs.dialog import Dialog
 from memsim_qt.dialogs.parts import Field, Rows
@@ -20,7 +20,7 @@ def save_after_asking(parent: QWidget, name: str, machine: Machine, then: Callab
     def save() -> None:
         then(save_machine(name, machine))
 
-    taken = next((each for each in machine_names() if each.casefold() == name.strip().casefold()), None)
+    taken = kept_name(name)
     if taken is None or _loaded(taken) == machine:
         save()
         return

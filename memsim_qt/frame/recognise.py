@@ -64,6 +64,8 @@ def recognise_file(path: Path, base: Scenario) -> Scenario | Imported | Reading:
     try:
         return read_pasted(text, base)
     except InputError as error:
+        if "\0" in text:
+            raise InputError(f"{path.name} is not text; MemSim opens {WHAT_IS_OPENED}") from None
         if path.suffix.lower() == ".json" and not text.lstrip().startswith("["):
             parse_object(text, str(path))  # That it is cut short, or no JSON at all, is the better message.
         raise InputError(f"{path.name}: {error}") from None

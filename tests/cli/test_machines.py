@@ -5,6 +5,7 @@ import pytest
 from memsim.cli import main
 from memsim.scenario import Machine
 from memsim.sources import detect
+from memsim.sources.machines import load_machine, save_machine
 
 NAME = "Büro: <b>/2"
 
@@ -33,6 +34,21 @@ def test_a_detected_machine_is_kept_corrected_used_and_removed(memsim, monkeypat
     ]
     assert (memory["gpu0"]["capacity_mib"], memory["ram"]["capacity_mib"]) == (24576, 8192)
     assert "No machine is kept" in memsim("machines", "--remove", NAME)
+
+
+def test_detecting_again_keeps_the_calibration(memsim, monkeypatch):
+    calibrated = Machine.parse({"calibration": [{"device": "cpu", "backend": "cpu", "replies": 0.5}]})
+    save_machine("desk", calibrated)
+    monkeypatch.setattr(detect, "detect", lambda: detect.Detection(Machine(ram_gib=64), {}, ()))
+    memsim("detect", "--save", "desk")
+    assert load_machine("desk") == calibrated.changed(ram_gib=64)
+
+
+def test_read_names_the_flags_that_the_text_overrules(memsim, tmp_path):
+    (script := tmp_path / "a.bat").write_bytes(b"REM mod\xe8le\r\nllama-server -m Qwen3-8B-Q8_0.gguf -np 2")
+    text = memsim("read", script, "--model", "qwen3:32b", "--ctx-size", "4K", "--parallel", 2, "--ram-gib", 8)
+    assert "The text overrules --model, --ctx-size." in text
+    assert "overrules" not in memsim("read", script)
 
 
 def test_a_custom_gpu(memsim):

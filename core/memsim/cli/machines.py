@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from memsim.cli.scenario_flags import add_machine_flags, machine_with_flags
@@ -10,7 +11,7 @@ from memsim.cli.table import table
 from memsim.errors import InputError
 from memsim.hardware.host import SSD_NAMES
 from memsim.scenario import Machine
-from memsim.sources.machines import load_machine, machine_names, remove_machine, save_machine
+from memsim.sources.machines import kept_name, load_machine, machine_names, remove_machine, save_machine
 from memsim.units import MIB, format_bytes
 
 
@@ -33,15 +34,21 @@ def run_detect(options: argparse.Namespace) -> None:
     from memsim.sources.detect import detect
 
     found = detect()
-    kept = [] if options.save is None else [f"Kept as {save_machine(options.save, found.machine)!r}."]
+    kept = [] if options.save is None else [f"Kept as {_keep_detected(options.save, found.machine)!r}."]
     lines = [describe(found.machine, found.guesses), *(f"Note: {note}" for note in found.notes), *kept]
     print(json.dumps(found.to_json(), indent=2) if options.json else "\n".join(lines))
 
 
+def _keep_detected(name: str, machine: Machine) -> str:
+    """Detecting again costs no calibration: each part of one names the device that it is for."""
+    with suppress(InputError):
+        machine = machine.changed(calibration=load_machine(name).calibration)
+    return save_machine(name, machine)
+
+
 def run_machines(options: argparse.Namespace) -> None:
     if options.save is not None:
-        is_kept = options.save.strip().casefold() in map(str.casefold, machine_names())
-        machine = machine_with_flags(load_machine(options.save) if is_kept else Machine(), options)
+        machine = machine_with_flags(load_machine(options.save) if kept_name(options.save) else Machine(), options)
         names = [save_machine(options.save, machine)]
     elif options.machine is not None or machine_with_flags(Machine(), options).model_fields_set:
         raise InputError("flags that describe a machine need --save NAME")

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from memsim.cli.scenario_flags import add_scenario_flags, base_for_text
 from memsim.cli.table import table
 from memsim.errors import InputError
 from memsim.estimate import estimate
+from memsim.scenario import Scenario
 from memsim.sources.files import read_text
 from memsim.sources.pasted import WHAT_IS_READ, read_pasted
 from memsim.sources.reading import Reading
@@ -37,6 +39,9 @@ def run(options: argparse.Namespace) -> None:
     reading = read_pasted(read_text(options.text), base)
     if not reading.names_model and not has_model:
         raise InputError(f"MemSim can't tell the model from this {reading.kind}; add --model")
+    if flags := _overruled(options, base, reading.scenario):
+        note = f"The text overrules {', '.join(flags)}. To change what it sets, --save it and use memsim estimate."
+        reading = replace(reading, notes=(note, *reading.notes))
 
     answer = estimate(reading.scenario)
     if options.save:
@@ -45,6 +50,18 @@ def run(options: argparse.Namespace) -> None:
         print(json.dumps(reading.to_json() | {"estimate": answer.to_json()}, indent=2))
     else:
         print(summary(reading), report(answer), sep="\n\n")
+
+
+def _overruled(options: argparse.Namespace, base: Scenario, now: Scenario) -> list[str]:
+    """The flags for the model and the engine that were given in vain."""
+
+    def by_key(scenario: Scenario) -> dict[str, object]:
+        return dict(scenario) | {f"engine.{name}": value for name, value in scenario.engine}
+
+    asked, got = by_key(base), by_key(now)
+    lost = [key for key in asked if vars(options).get(key) is not None and asked[key] != got.get(key)]
+    names = {"engine.name": "engine", "engine.version": "engine_version"}
+    return ["--" + names.get(key, key).removeprefix("engine.").replace("_", "-") for key in lost]
 
 
 def summary(reading: Reading) -> str:

@@ -12,14 +12,14 @@ STANDARD_INPUT = Path("-")
 MOST_BYTES = 64 * MIB
 
 
-def read_text(path: Path) -> str:
-    """In UTF-8, or in UTF-16 as PowerShell writes it."""
+def read_text(path: Path, errors: str = "replace") -> str:
+    """In UTF-8, or in UTF-16 as PowerShell writes it. llama.cpp cuts lines of its log in the middle of a letter."""
     try:
         with sys.stdin.buffer if path == STANDARD_INPUT else path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise InputError(f"{describe(path)} is larger than the limit of {format_bytes(MOST_BYTES)}")
-        return content.decode(json.detect_encoding(content))
+        return content.decode(json.detect_encoding(content), errors)
     except OSError as error:
         raise InputError(f"can't read {describe(path)}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -39,7 +39,7 @@ def parse_object(text: str, origin: str) -> dict[str, Any]:
 
 
 def read_object(path: Path) -> dict[str, Any]:
-    return parse_object(read_text(path), describe(path))
+    return parse_object(read_text(path, errors="strict"), describe(path))
 
 
 def describe(path: Path) -> str:

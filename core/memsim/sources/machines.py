@@ -12,12 +12,16 @@ def machine_names() -> list[str]:
     return _SHELF.names()
 
 
+def kept_name(name: str) -> str | None:
+    return _SHELF.spelling(name)
+
+
 def save_machine(name: str, machine: Machine) -> str:
     """Replaces a machine of the same name in any letter case. Returns the name that it is kept under."""
     name = name.strip()
     if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
         raise InputError(f"a machine's name is one line of 1 to {LONGEST_NAME} characters")
-    name = _kept_name(name) or name
+    name = kept_name(name) or name
     _SHELF.write(name, machine.model_dump(mode="json", exclude_none=True))
     return name
 
@@ -34,12 +38,8 @@ def remove_machine(name: str) -> None:
     _SHELF.remove(_known_name(name))
 
 
-def _kept_name(name: str) -> str | None:
-    return next((kept for kept in machine_names() if kept.casefold() == name.strip().casefold()), None)
-
-
 def _known_name(name: str) -> str:
-    if kept := _kept_name(name):
+    if kept := kept_name(name):
         return kept
     if names := machine_names():
         raise unknown("machine", name, names)

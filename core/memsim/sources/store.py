@@ -51,6 +51,10 @@ class Shelf:
         entries = map(_open, (data_folder() / self.kind).glob("*.json"))
         return sorted((entry["name"] for entry in entries if entry and entry["format"] <= FORMAT), key=str.casefold)
 
+    def spelling(self, name: str) -> str | None:
+        """The kept name that is this one in any letter case."""
+        return next((kept for kept in self.names() if kept.casefold() == name.strip().casefold()), None)
+
     def read(self, name: str) -> dict[str, Any] | None:
         """What `write` was given; None if nothing is kept under this name, or its file was damaged."""
         entry = _open(self._path(name))

@@ -120,7 +120,7 @@ def test_a_slow_fetch_shows_progress_and_can_be_stopped(user, hub, ggufs):
         ("config.json", b"<!DOCTYPE html><html>", "web page"),
         ("a.json", b'{"model": "Qwen3-8B", "quant"', "not valid JSON"),
         ("a.memsim", b'{"model": "Qwen3-8B", "quant": "Q4_KM"}', "Q4_K_M"),
-        ("a.png", b"\x89PNG\r\n\x1a\n\xff\xfe", "MemSim opens"),
+        ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "MemSim opens"),
         ("notes.txt", b"Buy milk", "notes.txt"),
     ],
 )

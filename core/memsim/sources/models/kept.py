@@ -10,20 +10,20 @@ from memsim.models.stored import model_from_json, model_to_json
 from memsim.sources.models.imported import Imported
 from memsim.sources.store import Shelf
 
-_SHELF = "models"
+_SHELF = Shelf("models")
 
 
 def keep(imported: Imported) -> Imported:
     """Returns it under the name that it was given: one that neither the catalogue nor another kept model has."""
     base = f"imported/{imported.name}" if knows(imported.name) else imported.name
     name = next(each for each in chain([base], (f"{base}-{number}" for number in count(2))) if _is_free(each, imported))
-    name = _kept_name(name) or name
-    Shelf(_SHELF).write(name, {"model": model_to_json(imported.model), "num_ctx": imported.num_ctx})
+    name = _SHELF.spelling(name) or name
+    _SHELF.write(name, {"model": model_to_json(imported.model), "num_ctx": imported.num_ctx})
     return replace(imported, name=name)
 
 
 def kept_names() -> list[str]:
-    return list(Shelf(_SHELF).names())
+    return _SHELF.names()
 
 
 def kept_models() -> list[Imported]:
@@ -36,13 +36,13 @@ def kept_models() -> list[Imported]:
 
 
 def find_kept(name: str) -> Imported | None:
-    kept = _kept_name(name)
+    kept = _SHELF.spelling(name)
     return _read(kept) if kept else None
 
 
 def remove_kept(name: str) -> None:
-    if kept := _kept_name(name):
-        Shelf(_SHELF).remove(kept)
+    if kept := _SHELF.spelling(name):
+        _SHELF.remove(kept)
     elif names := kept_names():
         raise unknown("imported model", name, names)
     else:
@@ -60,11 +60,7 @@ def _is_free(name: str, imported: Imported) -> bool:
     return True
 
 
-def _kept_name(name: str) -> str | None:
-    return next((each for each in kept_names() if each.lower() == name.strip().lower()), None)
-
-
 def _read(name: str) -> Imported:
-    data = Shelf(_SHELF).read(name) or {}
+    data = _SHELF.read(name) or {}
     model = model_from_json(data.get("model", {}), f"the imported model {name}")
     return Imported(name, model, num_ctx if isinstance(num_ctx := data.get("num_ctx"), int) else None)
