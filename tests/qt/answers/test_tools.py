@@ -117,6 +117,16 @@ def test_no_pin_is_lost_to_make_room(user):
     assert "Unpin" in toolbox.toast.words.text()
 
 
+def test_pins_are_there_at_the_next_start(start):
+    first = start()
+    for size in ("1K", "2K"):
+        first.type("ctx_size", size)
+        first.click("Pin")
+    first.window.answers.toolbox.pins.remove("A")
+    held = start().window.answers.toolbox.pins.held
+    assert {letter: pin.scenario for letter, pin in held.items()} == {"B": first.scenario}
+
+
 def test_the_answer_is_saved_as_a_picture_a_curve_and_a_summary(user, tmp_path):
     user.plot()
     for title, name in (("Save picture", "a.png"), ("Save curve", "a.csv"), ("Save summary", "a.md")):
