@@ -7,11 +7,10 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap, QRegion
 from PySide6.QtWidgets import QWidget
 
-from memsim.advice.compare import describe_gpus, describe_ram
+from memsim.advice.compare import describe_gpus, describe_ram, describe_requests
 from memsim.advice.export import Cell, markdown_summary
 from memsim.estimate import Estimate
 from memsim.speed.timeline import request_timeline
-from memsim.units import format_tokens
 from memsim_qt.answers.saving import SaveDialog, as_csv, as_png
 from memsim_qt.answers.toast import Toast
 from memsim_qt.controls.engines import ENGINE_TITLES
@@ -78,9 +77,7 @@ def picture(page: Page, now: Estimate) -> QPixmap:
     result.fill(QColor(theme.window))
     machine = f"{describe_gpus(scenario.machine)}, {describe_ram(scenario.machine)}"
     title = f"{scenario.model.name} {scenario.quant} · {machine} · {ENGINE_TITLES[scenario.engine.name]}"
-    workload = scenario.workload
-    lengths = f"{format_tokens(workload.prompt_tokens)} in, {format_tokens(workload.output_tokens)} out"
-    credit = f"{lengths}, {workload.concurrency:,} at once · estimated by MemSim"
+    credit = f"{describe_requests(scenario.workload)}, {scenario.workload.concurrency:,} at once · estimated by MemSim"
     page.memory.stack.glide.stop()
     with QPainter(result) as painter:
         draw_text(

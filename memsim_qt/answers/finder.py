@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
 
+from memsim.advice.conclusions import Conclusion
 from memsim.errors import InputError
 from memsim.scenario import Scenario
 from memsim_qt.answers.jobs.parcels import Row, unpack
@@ -44,6 +46,8 @@ class Box(QWidget):
 
 
 class Finder(Panel):
+    footnote = ""
+
     def __init__(self, window: QWidget, document: Document, title: str, columns: Sequence[Column]) -> None:
         super().__init__(window, document, title)
         self.question = document.scenario  # Opening a row leaves it alone, so that the list is there to come back to.
@@ -54,7 +58,9 @@ class Finder(Panel):
         self.subject = Label(tone="muted", wrap=True)
         self.problem = Label(tone="danger", wrap=True)
         self.answer = Label(pixels=17, bold=True, wrap=True)
-        self.detail = Label(tone="muted", wrap=True)
+        self.detail = Label(wrap=True)
+        self.detail.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.detail.setMinimumHeight(2 * self.detail.fontMetrics().lineSpacing() + 4)  # It comes after the rows.
         self.table = Table(title, columns)
         asking, found = Card(), Card()
         asking.column.addWidget(self.subject)
@@ -72,6 +78,7 @@ class Finder(Panel):
         self.table.opened.connect(self._open_row)
         self.table.itemSelectionChanged.connect(self._offer_opening)
         self.search.began.connect(self.clear)
+        self.search.found.connect(self._take)
         self.search.ended.connect(self._end)
 
     def ask(self, field: Box, write: Callable[[Any], None], tip: str) -> None:
@@ -114,24 +121,29 @@ class Finder(Panel):
         self.answer.setText(answer)
         self.detail.setText(detail)
 
-    def conclude(self) -> None:
-        """The search has run to its end."""
+    def add(self, found: Any) -> None:
+        """Lists what the search has found."""
         raise NotImplementedError
+
+    def _take(self, found: object) -> None:
+        if isinstance(found, Conclusion):
+            self.say(found.headline, " ".join(found.sentences))
+            return
+        self.add(found)
+        if not self.table.selectedItems():
+            self.table.setCurrentItem(self.table.lines[0])
 
     def _end(self, problem: str) -> None:
         self._stop.hide()
-        self.status.display("Double-click a row to open it. Click a heading to sort.")
+        self.status.display(f"Double-click a row to open it. Click a heading to sort. {self.footnote}")
         if problem:
             self.say("No answer", sentence(problem))
-        else:
-            self.conclude()
 
     def _stop_search(self) -> None:
         self.search.cancel()
         self._stop.hide()
         self.status.display("Stopped, so the list is not complete.")
-        if self.answer.text() == SEARCHING:
-            self.say("Stopped", " ")
+        self.say("Stopped", " ")
 
     def _offer_opening(self) -> None:
         self._open.setVisible(bool(self.table.selectedItems()))

@@ -36,18 +36,18 @@ COLUMNS = (
 
 
 class Shortlist(Finder):
+    footnote = "* Under four bits, which costs quality."
+
     def __init__(self, window: QWidget, document: Document) -> None:
         super().__init__(window, document, "What runs here?", COLUMNS)
         self._min_tok_s = 15.0
-        self._biggest: list[Row] = []
         self._quant: str | None = None
         context = Box("Context", lambda: CONTEXTS, _tokens, lambda: shortlist_context(self.question))
         self.ask(context, self._set_context, "Of each request")
         speed = Box("At least", lambda: SPEEDS, show_speed, lambda: self._min_tok_s)
-        self.ask(speed, self._set_speed, "The speed of each request")
+        self.ask(speed, self._set_speed, "The speed of each request, even with its context full")
         quant = Box("Quant", self._quants, lambda quant: quant or BEST_QUANT, lambda: self._quant)
         self.ask(quant, self._set_quant, "One quant for every model, or for each the finest that is fast enough")
-        self.search.found.connect(self._add)
 
     def refresh(self) -> None:
         machine, workload = self.question.machine, self.question.workload
@@ -56,30 +56,8 @@ class Shortlist(Finder):
         self.subject.setText(f"{computer} · {engine} · {plural(workload.concurrency, 'request')} at once")
         self.search.start(models_that_run, pack(self.question), self._min_tok_s, self._quant)
 
-    def conclude(self) -> None:
-        if count := self.table.topLevelItemCount():
-            self.status.display(f"{plural(count, 'model')}. {self.status.text}")
-        else:
-            self.say("Nothing in the catalogue meets that", "Try a lower speed, a shorter context or another quant.")
-
-    def clear(self) -> None:
-        self._biggest = []
-        super().clear()
-
-    def _add(self, row: Row) -> None:
-        """Rows come biggest first. If the biggest needs a crude quant, the biggest that doesn't is named too."""
-        item = self.table.add(row)
-        if not self._biggest:
-            self.table.setCurrentItem(item)
-        elif row.caveat or not self._biggest[-1].caveat:
-            return
-        self._biggest.append(row)
-        first, *sound = self._biggest
-        *_, size, verdict, speed, filled, _, _ = (cell.text for cell in first.cells)
-        detail = f"{size}, {verdict}: {speed}, or {filled} with its context full."
-        detail += f" That quant has {first.caveat}." * bool(first.caveat)
-        detail += "".join(f" At four bits or more it is {_named(each)}." for each in sound)
-        self.say(f"The biggest is {_named(first)}", detail)
+    def add(self, found: Row) -> None:
+        self.table.add(found)
 
     def _quants(self) -> tuple[str | None, ...]:
         return (None, *(GGUF_QUANTS if self.question.gguf else CHECKPOINT_QUANTS))
@@ -95,10 +73,6 @@ class Shortlist(Finder):
     def _set_quant(self, quant: str | None) -> None:
         self._quant = quant and find_quant(quant)
         self.refresh()
-
-
-def _named(row: Row) -> str:
-    return f"{row.cells[0].text}, as {row.cells[2].text}"
 
 
 def _tokens(count: int) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from memsim.advice.sizing import Targets
-from memsim.units import format_tokens, plural
+from memsim.units import format_tokens
 from memsim_qt.answers.finder import Box, Finder
 from memsim_qt.answers.jobs.parcels import Cell, Row, pack
 from memsim_qt.answers.jobs.tables import Plan, deployments
@@ -25,7 +25,7 @@ WORKLOAD: tuple[tuple[str, str, Sequence[int], Callable[[int], str]], ...] = (
 )
 COLUMNS = (
     Column("GPU", 0),
-    Column("Format", 120),
+    Column("Format", 132),
     Column("GPUs", 64, "The fewest that meet the targets, as predicted", ""),
     Column("Replicas", 124, "Replicas behind a load balancer, times the GPUs of each"),
     Column("With margin", 98, "The GPUs that meet the targets even at the slow end of the likely range", ""),
@@ -42,7 +42,6 @@ class Sizing(Finder):
         super().__init__(window, document, "Size a deployment", COLUMNS)
         self._min_tok_s, self._max_ttft_s = 30.0, 1.0
         self._prices: dict[str, float] = {}  # By GPU: one type's price says nothing of another's.
-        self._why_none = ""
         self._plans: list[tuple[Plan, Item]] = []
         for label, name, values, show in WORKLOAD:
             field = Box(label, partial(tuple, values), show, partial(self._workload, name))
@@ -54,37 +53,20 @@ class Sizing(Finder):
         self.ask(wait, self._set_wait, "The longest mean wait, queueing included")
         price = Box("Price of a GPU-hour", lambda: (0, 1, 2, 3, 4, 6), show_price, self._price)
         self.ask(price, self._set_price, "In any currency. It is the price of the GPU in the chosen row")
-        self.search.found.connect(self._add)
         self.table.itemSelectionChanged.connect(price.display)
 
     def refresh(self) -> None:
         scenario = self.question
         parts = (f"{scenario.model.name} {scenario.quant}", ENGINE_TITLES[scenario.engine.name], self._own_gpu)
-        busy = ". With no pause, every user always has a request in flight." * (not scenario.workload.think_s)
-        self.subject.setText(" · ".join(filter(None, parts)) + busy)
+        self.subject.setText(" · ".join(filter(None, parts)))
         self.search.start(deployments, pack(scenario), Targets(self._min_tok_s, self._max_ttft_s * 1000 or None))
 
     def clear(self) -> None:
         self._plans = []
         super().clear()
 
-    def conclude(self) -> None:
-        if not (self._plans and self._plans[0][0].as_asked):
-            advice = "These GPUs and formats do." if self._plans else "Ease a target, or pick a smaller model."
-            self.say(f"Not on {self._own_gpu} as {self.question.quant}", f"{self._why_none} {advice}")
-            return
-        best = self._plans[0][0]
-        safest = min(
-            (plan.gpus_with_margin for plan, _ in self._plans if plan.as_asked and plan.gpus_with_margin), default=0
-        )
-        margin = (
-            f"{plural(safest, 'GPU')} would meet the targets even at the slow end of the likely range."
-            if safest
-            else "At the slow end of the likely range, no number of them would meet the targets."
-        )
-        price = self._prices.get(best.gpu)
-        cost = f" A million reply tokens cost {show_price(price * best.cost_at_unit_price)}." if price else ""
-        self.say(f"{best.gpus:,} × {best.gpu}, as {best.shape}", margin + cost)
+    def add(self, found: Plan) -> None:
+        self._plans.append((found, self.table.add(self._priced(found))))
 
     @property
     def _own_gpu(self) -> str:
@@ -93,15 +75,6 @@ class Sizing(Finder):
     @property
     def _chosen_gpu(self) -> str:
         return next((plan.gpu for plan, item in self._plans if item.isSelected()), self._own_gpu)
-
-    def _add(self, plan: Plan | str) -> None:
-        if isinstance(plan, str):
-            self._why_none = plan
-            return
-        self._plans.append((plan, self.table.add(self._priced(plan))))
-        if plan.as_asked:
-            self.conclude()
-            self.table.setCurrentItem(self._plans[0][1])
 
     def _priced(self, plan: Plan) -> Row:
         price = self._prices.get(plan.gpu, 0)
@@ -132,5 +105,3 @@ class Sizing(Finder):
         for plan, item in self._plans:
             item.display(self._priced(plan))
         self.display_fields()
-        if self._plans and self._plans[0][0].as_asked:
-            self.conclude()

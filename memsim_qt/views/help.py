@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QHideEvent, QPaintEvent
+from PySide6.QtGui import QAction, QHideEvent, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy
 
 from memsim.advice.context import context_shares
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from memsim_qt.answers.jobs.parcels import Parcel
 
 SETTLE_MS = 60  # A drag asks nothing until it pauses.
+FURTHER: dict[str | None, str] = {"shortlist": "Other models…", "size": "Fewest GPUs…"}
 
 
 class HelpCard(Card):
@@ -39,8 +40,13 @@ class HelpCard(Card):
         self.suggestions.chosen.connect(self._use)
         self.longest = Longest()
         self.longest.chosen.connect(self._use)
+        self.further = Link("")
+        self.further.setFont(font(11))
+        self.further.clicked.connect(self._search_further)
         heading = QHBoxLayout()
+        heading.setSpacing(12)
         heading.addWidget(title := Label("What would help", 13, bold=True), 1)
+        heading.addWidget(self.further)
         heading.addWidget(more)
         title.setFixedHeight(22)
         self.column.setContentsMargins(15, 7, 14, 4)
@@ -62,6 +68,7 @@ class HelpCard(Card):
         self.found, self._unasked = None, True
         self.suggestions.display([None] * WAITING_ROWS)
         self.longest.display(None)
+        self.further.hide()
         self.update()
 
     def _ask(self) -> None:
@@ -74,14 +81,19 @@ class HelpCard(Card):
 
     def _show(self, found: "Help") -> None:
         self.found = found
-        loads = self._document.estimate.placement.loads
-        nothing = "Nothing worth changing." if loads else "No small change makes it load. Try “What runs here?”"
-        self.suggestions.display(found.suggestions, nothing)
+        self.suggestions.display(found.suggestions, found.otherwise)
+        self.further.setText(FURTHER.get(found.next_search, ""))
+        self.further.setVisible(found.next_search is not None)
         self.longest.display(found, divided=context_shares(self._document.scenario.engine) > 1)
 
     def _end(self, problem: str) -> None:
         if problem:
             self.suggestions.display((), problem)
+
+    def _search_further(self) -> None:
+        name = self.found and self.found.next_search
+        if name and (tool := self.window().findChild(QAction, name)):
+            tool.trigger()
 
     def _use(self, scenario: "Parcel") -> None:
         from memsim_qt.answers.jobs.parcels import unpack

@@ -114,7 +114,8 @@ class Longest(QWidget):
             ("Longest for a slot" if divided else "Longest context") + (": none loads" if found and not loads else ":")
         )
         self._none_on_gpu.setVisible(loads is not None and on_gpu is None)
-        for link, longest, words in ((self.on_gpu, on_gpu, "all on GPU"), (self.loads, loads, "loads")):
+        longer = None if on_gpu and loads and loads.tokens == on_gpu.tokens else loads
+        for link, longest, words in ((self.on_gpu, on_gpu, "all on GPU"), (self.loads, longer, "loads")):
             link.setVisible(longest is not None)
             if longest:
                 link.setText(f"{format_tokens(longest.tokens)} {words}")

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memsim.advice.context import longest_contexts, with_context
-from memsim.advice.fixes import Cost, advise, explain_split
+from memsim.advice.fixes import Cost, advise, explain_split, next_search
 from memsim.advice.outcome import on_gpu, throughput
 from memsim.advice.quality import bits
 from memsim.engines import place
@@ -13,6 +13,8 @@ from memsim.estimate import estimate
 from memsim.units import KIB, format_bytes, format_tokens
 from tests.advice.jobs import SPLIT, TWO_CHATS, scenario
 from tests.random_scenarios import random_scenario
+
+BIG = "meta-llama/Llama-3.3-70B-Instruct"
 
 
 def titled(fixes, words):
@@ -74,7 +76,7 @@ def test_ollamas_split_is_explained_in_bytes_and_its_settings_are_named():
     assert fixes[0].title.startswith("Set num_ctx to")
     assert fixes[0].estimate.placement.processor == "100% GPU"
     assert explain_split(fixes[0].estimate) is None
-    assert titled(fixes, "OLLAMA_NUM_PARALLEL to 1").how == "OLLAMA_NUM_PARALLEL=1"
+    assert titled(fixes, "OLLAMA_NUM_PARALLEL to 1").how == ""  # The title has said it.
 
 
 def test_llama_server_is_offered_when_it_is_faster_than_ollama():
@@ -83,6 +85,39 @@ def test_llama_server_is_offered_when_it_is_faster_than_ollama():
     assert fix.cost is Cost.FREE
     assert fix.outcome.context_tokens == 16384
     assert throughput(fix.estimate) > throughput(estimate(asked))
+
+
+def test_a_switch_that_gains_less_than_the_error_is_not_offered():
+    asked = scenario("meta-llama/Llama-3.1-8B-Instruct", ["rtx-3060"], 32, name="ollama", num_ctx=131072)
+    assert {fix.scenario.engine.name for fix in advise(asked)} == {"ollama"}
+
+
+def test_two_bits_are_offered_only_where_nothing_milder_fits():
+    asked = scenario(BIG, ["rtx-4090"], name="ollama", num_ctx=8192)
+    crude, *purchases = fixes = advise(asked)
+    assert (bits(crude.scenario.quant), crude.outcome.verdict) == (2, Verdict.ALL_ON_GPU)
+    assert [fix.title.split()[0] for fix in purchases] == ["Add", "Move"]
+    assert next_search(estimate(asked), longest_contexts(asked), bool(fixes)) == "shortlist"
+    assert min(bits(fix.scenario.quant) for fix in advise(SPLIT)) > 2
+
+
+def test_a_tight_pool_gets_a_smaller_cache_and_says_what_that_holds():
+    asked = scenario(BIG, ["h100-sxm-80"] * 2, quant="FP8", name="vllm", max_model_len=65536)
+    fix = titled(advise(asked), "cache as fp8")
+    before, after = (int(each.placement.kv_pool.max_concurrency) for each in (estimate(asked), fix.estimate))
+    assert f"room for {before} → {after} full-length requests" in fix.effect
+
+
+def test_vllm_can_keep_its_context_and_the_worse_loss_is_named():
+    asked = scenario("meta-llama/Llama-3.1-8B-Instruct", ["rtx-4090"], name="vllm")
+    fix = titled(advise(asked), "use FP8 and store")
+    assert fix.outcome.context_tokens == asked.model.context_length
+    assert fix.effect.endswith("a slight loss of quality")
+
+
+def test_a_refused_split_does_not_hide_a_smaller_quant():
+    fixes = advise(scenario("Qwen/Qwen3-32B", ["rtx-3090"] * 3, name="vllm"))
+    assert fixes[0].cost is Cost.QUALITY
 
 
 def test_wont_load_offers_the_mildest_change_of_each_kind():
@@ -94,7 +129,7 @@ def test_wont_load_offers_the_mildest_change_of_each_kind():
 
 
 def test_mmap_is_offered_for_weights_that_outgrow_ram():
-    fixes = advise(scenario("meta-llama/Llama-3.3-70B-Instruct", [], 32, ctx_size=4096, mmap=False))
+    fixes = advise(scenario(BIG, [], 32, ctx_size=4096, mmap=False))
     assert titled(fixes, "--mmap to on").outcome.verdict is Verdict.SSD_SPILL
     assert titled(fixes, "GiB of RAM").scenario.machine.ram_gib == 48
 

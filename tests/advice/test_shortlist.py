@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from memsim.advice.conclusions import of_shortlist
 from memsim.advice.context import with_context
 from memsim.advice.outcome import on_gpu
 from memsim.advice.shortlist import shortlist
@@ -41,6 +42,24 @@ def test_no_model_that_would_do_in_its_usual_quant_is_missing(rows):
             model = find_model(entry.id)
             answer = estimate(MAC.model_copy(update={"model": model, "quant": default_quant(model, gguf=True)}))
             assert not on_gpu(answer.placement) or answer.speed.decode_tok_s < 15
+
+
+def test_the_speed_can_be_asked_of_a_full_context(rows):
+    lasting = list(shortlist(MAC, 15, when_full=True))
+    assert min(row.filled_tok_s for row in rows) < 15 <= min(row.filled_tok_s for row in lasting)
+
+
+def test_a_finer_quant_never_spends_the_margin_of_speed(rows):
+    finer = [row for row in rows if row.scenario.quant in ("Q8_0", "Q6_K", "Q5_K_M")]
+    assert min(row.speed.ranges["decode_tok_s"][0] for row in finer) >= 15
+
+
+def test_a_crude_biggest_is_followed_by_the_biggest_sound_one(rows):
+    crude, sound = (next(row for row in rows if bool(row.quality_warning) is wanted) for wanted in (True, False))
+    headline, sentences = of_shortlist([crude, sound])
+    assert crude.scenario.model.name in headline
+    assert "loss of quality" in sentences[1]
+    assert sound.scenario.model.name in sentences[2]
 
 
 def test_a_quant_can_be_fixed():

@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from memsim.advice.conclusions import of_sizing
 from memsim.advice.sizing import Targets, alternatives, size, why_none
 from memsim.errors import InputError
 from memsim.estimate import estimate
@@ -43,11 +44,20 @@ def test_the_cost_is_the_hourly_bill_over_the_tokens_of_an_hour():
 
 def test_alternatives_cover_formats_and_gpus_and_only_the_priced_gpu_has_a_cost():
     others = list(alternatives(MANY_USERS, TARGETS))
-    assert {"FP8", "FP8, FP8 cache"} <= {each.format for each in others}
+    assert {"FP8", "FP8 + FP8 cache"} <= {each.format for each in others}
     assert {"h200", "b200"} <= {each.gpu.id for each in others}
     for each in others:
         assert TARGETS.met(each.replica.estimate.speed)
         assert (each.cost_on(MANY_USERS.machine.gpus[0], 2) is None) == (each.gpu.id != "h100-sxm-80")
+
+
+def test_the_conclusion_states_its_assumptions_and_what_would_change_it():
+    found, paused = size(MANY_USERS, TARGETS), size(MANY_USERS.with_workload(think_s=30), TARGETS)
+    headline, sentences = of_sizing(MANY_USERS, TARGETS, found, list(alternatives(MANY_USERS, TARGETS)))
+    text = " ".join(sentences)
+    assert headline.startswith(f"{found[0].gpus} × H100")
+    parts = ("in BF16", "no pause", "In FP8", "loss of quality", f"pause 30 s to read, it takes {paused[0].gpus}, or ")
+    assert [part for part in parts if part not in text] == []
 
 
 def test_targets_out_of_reach_say_how_near_one_can_come():

@@ -41,7 +41,7 @@ def test_each_answer_in_json_is_the_estimate_of_its_scenario(run, command, keys)
     [
         (COMMANDS[0], ["ollama ps shows", "1. Set num_ctx to", "Longest context", "ollama run"]),
         (COMMANDS[1], ["Change: ", "--n-cpu-moe", "--tensor-split"]),
-        (COMMANDS[2], ["The biggest: ", "context of 32K", "llama-server"]),
+        (COMMANDS[2], ["The biggest is ", "context of 32K", "llama-server"]),
         (COMMANDS[3], ["for 200 users", "× TP", "Cost/M tokens", "FP8", "vllm serve"]),
     ],
 )

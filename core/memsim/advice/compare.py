@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memsim.estimate import Estimate
-from memsim.scenario import Machine
+from memsim.scenario import Machine, Workload
 from memsim.units import format_bytes, format_figure, format_seconds, format_tokens
 
 NOTHING = "-"
@@ -50,6 +50,15 @@ def describe_ram(machine: Machine) -> str:
     return f"{machine.ram_gib:g} GiB {kind}"
 
 
+def describe_requests(workload: Workload) -> str:
+    parts = [f"{format_tokens(workload.prompt_tokens)} in", f"{format_tokens(workload.output_tokens)} out"]
+    parts += [f"{format_tokens(workload.cached_tokens)} cached"] * bool(workload.cached_tokens)
+    parts += [f"{format_tokens(workload.shared_tokens)} shared"] * bool(workload.shared_tokens)
+    parts += [f"{workload.think_s:g} s pause"] * bool(workload.think_s)
+    parts += [f"{workload.requests} in all"] * bool(workload.requests)
+    return ", ".join(parts)
+
+
 def describe_setting(value: object) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
@@ -84,16 +93,6 @@ def _figure(answers: Sequence[Estimate], label: str, name: str, show: Callable[[
     return ComparedRow("Result", label, cells, tuple(index for index in values if cells[index] == best))
 
 
-def _workload(answer: Estimate) -> str:
-    workload = answer.scenario.workload
-    parts = [f"{format_tokens(workload.prompt_tokens)} in", f"{format_tokens(workload.output_tokens)} out"]
-    parts += [f"{format_tokens(workload.cached_tokens)} cached"] * bool(workload.cached_tokens)
-    parts += [f"{format_tokens(workload.shared_tokens)} shared"] * bool(workload.shared_tokens)
-    parts += [f"{workload.think_s:g} s pause"] * bool(workload.think_s)
-    parts += [f"{workload.requests} in all"] * bool(workload.requests)
-    return ", ".join(parts)
-
-
 def _host(answer: Estimate) -> str:
     machine = answer.scenario.machine
     return f"{machine.system}, {machine.cpu_cores} cores, SSD {machine.ssd_gb_s:g} GB/s"
@@ -108,7 +107,7 @@ _SCENARIO: dict[str, Callable[[Estimate], object]] = {
     "System": _host,
     "Context": lambda answer: format_tokens(answer.placement.limits.request_tokens),
     "Clients": lambda answer: f"{answer.scenario.workload.concurrency:,}",
-    "Requests": _workload,
+    "Requests": lambda answer: describe_requests(answer.scenario.workload),
 }
 _FIGURES = (
     ("Each request", "decode_tok_s", format_rate),

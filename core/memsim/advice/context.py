@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memsim.advice.outcome import on_gpu
 from memsim.engines import place
-from memsim.engines.llamacpp.server import AUTOMATIC_SLOTS
+from memsim.engines.llamacpp.choices import AUTOMATIC_SLOTS
 from memsim.engines.placement import Placement
 from memsim.estimate import Estimate, estimate
 from memsim.scenario import Engine, LlamaServer, Scenario

@@ -33,6 +33,12 @@ class Deployment:
     total_tok_s: float  # Of all the replicas.
 
     @property
+    def speed(self) -> Speed:
+        """Of the busiest replica."""
+        assert self.replica.speed
+        return self.replica.speed
+
+    @property
     def width(self) -> int:
         """GPUs in a replica."""
         return len(self.replica.scenario.machine.gpus)
@@ -62,7 +68,7 @@ class Deployment:
     def format(self) -> str:
         scenario = self.replica.scenario
         small_cache = isinstance(scenario.engine, Vllm) and scenario.engine.kv_cache_dtype.startswith("fp8")
-        return scenario.quant + ", FP8 cache" * small_cache
+        return scenario.quant + " + FP8 cache" * small_cache
 
     def cost_per_million(self, price_per_gpu_hour: float) -> float:
         """Of output tokens, with their prompts included."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
-from memsim.advice.compare import describe_gpus, describe_ram, format_rate, format_wait
+from memsim.advice.compare import describe_gpus, describe_ram, describe_requests, format_rate, format_wait
 from memsim.engines import place
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
@@ -43,8 +43,7 @@ def markdown_summary(answer: Estimate) -> str:
     engine = f"{scenario.engine.name} {placement.settings['version']}"
     lines = [
         f"Context: {format_tokens(placement.limits.request_tokens)} a request",
-        f"Workload: {plural(workload.concurrency, 'client')}, "
-        f"{workload.cached_tokens + workload.prompt_tokens:,} tokens in and {workload.output_tokens:,} out",
+        f"Workload: {plural(workload.concurrency, 'client')}, {describe_requests(workload)}",
         f"Memory: {_memory(answer)}",
     ]
     if speed := answer.speed:

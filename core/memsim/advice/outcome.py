@@ -47,5 +47,12 @@ def throughput(answer: Estimate) -> float:
     return 1000 * workload.concurrency * workload.output_tokens / request_ms
 
 
+def is_roomier(before: Estimate, after: Estimate) -> bool:
+    """Whether vLLM's pool was short of room, and now holds half as many full-length requests again."""
+    old, new = before.placement.kv_pool, after.placement.kv_pool
+    short = before.placement.verdict in (Verdict.KV_STARVED, Verdict.TIGHT)
+    return bool(short and old and new and int(new.max_concurrency) >= 1.5 * int(old.max_concurrency))
+
+
 def queues(answer: Estimate) -> bool:
     return answer.speed is not None and answer.speed.running + answer.speed.waiting > answer.speed.most_running + 0.5

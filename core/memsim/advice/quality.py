@@ -42,9 +42,16 @@ def bits(quant: str) -> int:
     return next((int(letter) for letter in quant if letter.isdigit()), 4)
 
 
-def quality_loss(quant: str) -> str:
+def quality_loss(weight_bits: int) -> str:
     """Against the model as released: "a small loss of quality"."""
-    return f"{_LOSSES.get(bits(quant), 'no')} loss of quality"
+    return f"{_LOSSES.get(weight_bits, 'no')} loss of quality"
+
+
+def quality_lost(before: Estimate, after: Estimate) -> str | None:
+    """The worse of what a smaller quant and a smaller cache lose. An 8-bit cache counts as 5-bit weights."""
+    widths = [bits(after.scenario.quant)] * is_smaller_quant(before.scenario, after.scenario)
+    widths += [5 if after.placement.kernels.key_bytes >= 1 else 3] * is_smaller_cache(before, after)
+    return quality_loss(min(widths)) if widths else None
 
 
 def is_smaller_quant(before: Scenario, after: Scenario) -> bool:

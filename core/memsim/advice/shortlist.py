@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memsim.advice.context import chosen_context, filled, longest, needed_context, round_sizes, with_context
 from memsim.advice.outcome import Outcome, on_gpu
@@ -12,6 +13,7 @@ from memsim.estimate import Estimate, estimate
 from memsim.models.catalogue import find_model, list_models
 from memsim.scenario import Scenario
 from memsim.speed import predict_speed
+from memsim.speed.result import Speed
 from memsim.units import GIB, MIB
 
 _FEWEST_BYTES_A_PARAMETER = 1.5 / 8
@@ -26,22 +28,38 @@ class Row(Outcome):
 
     @property
     def quality_warning(self) -> str | None:
-        return quality_loss(self.scenario.quant) if bits(self.scenario.quant) < 4 else None
+        return quality_loss(width) if (width := bits(self.scenario.quant)) < 4 else None
 
 
-def shortlist(scenario: Scenario, min_tok_s: float = 0, quant: str | None = None) -> Iterator[Row]:
+class _Pace(NamedTuple):
+    tok_s: float
+    when_full: bool
+    surely: bool = False  # Even at the slow end of the likely range.
+
+    def kept_by(self, answer: Estimate) -> bool:
+        return self._reached(answer.speed) and (not self.when_full or self._reached(_when_full(answer)))
+
+    def _reached(self, speed: Speed | None) -> bool:
+        if speed is None:
+            return False
+        return (speed.ranges["decode_tok_s"][0] if self.surely else speed.decode_tok_s) >= self.tok_s
+
+
+def shortlist(
+    scenario: Scenario, min_tok_s: float = 0, quant: str | None = None, when_full: bool = False
+) -> Iterator[Row]:
     """Most parameters first, for the scenario's machine, engine, context and workload. Its model plays no part.
 
-    A model is left out if it can't take the context, would be read from the SSD, or on a unified chip would take
-    the memory that the system keeps from the GPU.
+    With `when_full`, the speed must last until the context is full. A model is left out if it can't take the context,
+    would be read from the SSD, or on a unified chip would take the memory that the system keeps from the GPU.
     """
-    tokens = shortlist_context(scenario)
+    tokens, wanted = shortlist_context(scenario), _Pace(min_tok_s, when_full)
     base = with_context(with_defaults(scenario), tokens).model_copy(update={"weights_gib": None})
     for entry in sorted(list_models(), key=lambda entry: -entry.params):
         if entry.context_length < tokens or entry.params * _FEWEST_BYTES_A_PARAMETER > _memory(base):
             continue
         candidate = base.model_copy(update={"model": find_model(entry.id)})
-        if answer := _first(candidate, [quant], min_tok_s) if quant else _best_quant(candidate, min_tok_s):
+        if answer := _first(candidate, [quant], wanted) if quant else _best_quant(candidate, wanted):
             yield _row(answer)
 
 
@@ -50,30 +68,34 @@ def shortlist_context(scenario: Scenario) -> int:
     return chosen_context(scenario.engine) or needed_context(scenario)
 
 
-def _best_quant(scenario: Scenario, min_tok_s: float) -> Estimate | None:
-    """More than four bits are worth having only while everything stays on the GPU."""
+def _best_quant(scenario: Scenario, wanted: _Pace) -> Estimate | None:
+    """More than four bits are worth having only if everything stays on the GPU, with speed to spare."""
     *finer, usual = usual_quants(scenario.model, scenario.gguf)
-    answer = _first(scenario, [usual], min_tok_s)
+    answer = _first(scenario, [usual], wanted)
     if answer and not on_gpu(answer.placement):
         return answer
     resident = (quant for quant in finer if with_quant(scenario, quant).weights.bytes < _vram(scenario))
     if answer or not scenario.gguf:  # A GPU may lack vLLM's four-bit format and have another.
-        return _first(scenario, list(resident), min_tok_s, resident=True) or answer
+        return _first(scenario, list(resident), wanted._replace(surely=bool(answer)), resident=True) or answer
     reduced = reduced_quants(scenario.model, scenario.gguf)
-    smallest = _first(scenario, list(reduced[-1:]), min_tok_s)
-    return smallest and (_first(scenario, list(reduced[:-1]), min_tok_s) or smallest)
+    smallest = _first(scenario, list(reduced[-1:]), wanted)
+    return smallest and (_first(scenario, list(reduced[:-1]), wanted) or smallest)
 
 
-def _first(scenario: Scenario, quants: list[str], min_tok_s: float, resident: bool = False) -> Estimate | None:
+def _first(scenario: Scenario, quants: list[str], wanted: _Pace, resident: bool = False) -> Estimate | None:
     for quant in quants:
         trial = with_quant(scenario, quant)
         if trial.weights.bytes > _memory(trial):
             continue
         answer = estimate(trial)
         placed = on_gpu(answer.placement) if resident or trial.machine.unified else _in_memory(answer.placement)
-        if placed and answer.speed and answer.speed.decode_tok_s >= min_tok_s:
+        if placed and wanted.kept_by(answer):
             return answer
     return None
+
+
+def _when_full(answer: Estimate) -> Speed:
+    return predict_speed(filled(answer.scenario, answer.placement.limits.request_tokens), answer.placement)
 
 
 def _row(answer: Estimate) -> Row:
@@ -87,7 +109,7 @@ def _row(answer: Estimate) -> Row:
         context_tokens=tokens,
         weights_bytes=scenario.weights.bytes,
         longest_context=longest(scenario, sizes, on_gpu if on_gpu(placement) else _in_memory) or tokens,
-        filled_tok_s=predict_speed(filled(scenario, tokens), placement).decode_tok_s,
+        filled_tok_s=_when_full(answer).decode_tok_s,
     )
 
 

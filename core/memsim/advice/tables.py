@@ -74,8 +74,7 @@ def deployment_table(deployments: Iterable["Deployment"], scenario: Scenario, pr
     )
 
     def cells(deployment: "Deployment") -> Sequence[Cell]:
-        replica, speed = deployment.replica.scenario, deployment.replica.speed
-        assert speed is not None
+        replica, speed = deployment.replica.scenario, deployment.speed
         return (
             *(deployment.gpus, deployment.gpus_with_margin, deployment.gpu.name, deployment.format, deployment.shape),
             *(replica.workload.concurrency, speed.decode_tok_s, speed.ttft_ms, deployment.cost_per_million(1)),

@@ -6,7 +6,7 @@ import math
 from pathlib import Path
 from typing import Any
 
-from memsim.advice.context import filled, longest_contexts, with_context
+from memsim.advice.context import longest_contexts, with_context
 from memsim.advice.export import markdown_summary
 from memsim.advice.fixes import advise
 from memsim.advice.outcome import Outcome
@@ -38,7 +38,7 @@ def add_commands(commands: "argparse._SubParsersAction[Any]") -> None:
     context = {
         "type": _tokens,
         "metavar": "TOKENS",
-        "help": "the context of each request, such as 32K; speeds are then with it full",
+        "help": "the context of each request, such as 32K; --min-tok-s then holds until it is full",
     }
     others = {"action": "store_true", "help": "add other formats and GPUs to the JSON; tables always have them"}
     extras: dict[str, dict[str, Any]] = {
@@ -87,9 +87,9 @@ def _shortlist(options: argparse.Namespace) -> None:
     # Any model will do, since the search replaces it.
     data = (read_object(options.file) if options.file else {}) | {"model": list_models()[0].id}
     scenario = scenario_with_flags(data, options.file.parent if options.file else Path(), options)
-    if options.context is not None:
-        scenario = filled(with_context(scenario, options.context), options.context)
-    rows = list(shortlist(scenario, options.min_tok_s, scenario.quant if options.quant else None))
+    if when_full := options.context is not None:
+        scenario = with_context(scenario, options.context)
+    rows = list(shortlist(scenario, options.min_tok_s, scenario.quant if options.quant else None, when_full))
     if options.format == "json":
         extras = ({"longest_context": row.longest_context, "filled_tok_s": row.filled_tok_s} for row in rows)
         _print_json([_answer(row) | extra for row, extra in zip(rows, extras, strict=True)])

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memsim.advice.context import longest_contexts, with_context
-from memsim.advice.fixes import advise
+from memsim.advice.fixes import advise, next_search, why_no_fix
+from memsim.estimate import estimate
 from memsim_qt.answers.jobs.parcels import Parcel, pack, unpack
 
 
@@ -25,14 +26,14 @@ class Help(NamedTuple):
     suggestions: tuple[Suggestion, ...]
     on_gpu: Longest | None
     loads: Longest | None
+    otherwise: str  # What to say if there is no suggestion.
+    next_search: str | None  # The name of a tool.
 
 
 def what_would_help(parcel: Parcel) -> Iterator[Help | None]:
     scenario = unpack(parcel)
-    on_gpu, loads = (
-        Longest(tokens, pack(with_context(scenario, tokens))) if tokens else None
-        for tokens in longest_contexts(scenario)
-    )
+    now, longest = estimate(scenario), longest_contexts(scenario)
+    on_gpu, loads = (Longest(tokens, pack(with_context(scenario, tokens))) if tokens else None for tokens in longest)
     yield None
-    fixes = (Suggestion(fix.title, fix.effect, str(fix.cost), fix.how, pack(fix.scenario)) for fix in advise(scenario))
-    yield Help(tuple(fixes), on_gpu, loads)
+    fixes = [Suggestion(fix.title, fix.effect, str(fix.cost), fix.how, pack(fix.scenario)) for fix in advise(scenario)]
+    yield Help(tuple(fixes), on_gpu, loads, why_no_fix(now), next_search(now, longest, bool(fixes)))

@@ -19,7 +19,6 @@ class Cell(NamedTuple):
 class Row(NamedTuple):
     cells: tuple[Cell, ...]
     scenario: Parcel
-    caveat: str = ""
 
 
 def words(text: str) -> Cell:

@@ -54,6 +54,13 @@ def test_the_longest_context_on_the_gpu_is_one_click_away(start, tools):
     assert user.page.summary.pill.verdict == "ALL ON GPU"
 
 
+def test_with_nothing_to_change_the_card_says_why_and_leads_on(user, tools):
+    assert tools.suggestions(user) == []
+    assert "gain little" in user.page.help.suggestions.message.text()
+    user.click("Other models…")
+    assert user.dialog.windowTitle() == "What runs here?"
+
+
 def test_an_imported_model_gets_advice_and_stays_the_same_model(start, tools):
     model = dataclasses.replace(find_model(BIG), id="mine", name="Mine")
     user = start(**TOO_BIG | {"model": model})

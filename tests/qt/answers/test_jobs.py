@@ -36,6 +36,7 @@ def test_how_many_h100s_for_200_users(user, tools):
     first = tools.finished(panel).table.lines[0]
     gpus, total_tok_s = first.row.cells[2].value, first.row.cells[7].value
     assert panel.answer.text().startswith(f"{gpus} × H100")
+    assert "no pause" in panel.detail.text()
     assert len({line.text(0) for line in panel.table.lines}) > 1
 
     user.type("Price of a GPU-hour", "$2.50")
@@ -71,9 +72,9 @@ def test_the_biggest_model_for_an_m4_pro(user, tools):
     user.type("At least", "15 tok/s")
     lines = tools.finished(panel).table.lines
     biggest = max(lines, key=lambda line: line.row.cells[1].value)
-    name, quant = biggest.text(0), biggest.text(2)
+    name, quant = biggest.text(0), biggest.row.cells[2].value
     assert panel.answer.text() == f"The biggest is {name}, as {quant}"
-    assert min(line.row.cells[5].value for line in lines) >= 15
+    assert min(line.row.cells[6].value for line in lines) >= 15
     tools.double_click(panel.table, biggest)
     assert (user.scenario.model.name, user.scenario.quant, user.dialogs()) == (name, quant, [])
     assert user.estimate.placement.limits.request_tokens == 32 * KIB
@@ -82,9 +83,9 @@ def test_the_biggest_model_for_an_m4_pro(user, tools):
 
 def test_why_ollama_splits_and_what_to_change(user, tools):
     user.tab("Ollama")
-    user.search("model", "qwen3 14b")
+    user.search("model", "llama 3.1 8b")
     user.search("gpu0", "3060 12")
-    user.type("num_ctx", "40K")
+    user.type("num_ctx", "128K")
     before = user.estimate
     why = user.page.memory.split.text()
     assert before.placement.processor in why

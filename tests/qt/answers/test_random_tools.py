@@ -11,14 +11,11 @@ from memsim_qt.views.working import as_text
 
 GPUS = ([], ["rtx-3060"], ["m4-pro-20"], ["rtx-3090", "rtx-3060"], ["h100-sxm-80"] * 8, ["rtx-4090"] * 16)
 ROUNDS = int(os.environ.get("MEMSIM_RANDOM_ACTIONS", 2000)) // 200
+SEED = int(os.environ.get("MEMSIM_RANDOM_SEED", 3))
 
 
 def test_the_tools_keep_up_with_any_scenario(user, tools):
-    rng, document, answers = (
-        random.Random(int(os.environ.get("MEMSIM_RANDOM_SEED", 3))),
-        user.window.document,
-        user.window.answers,
-    )
+    rng, document, answers = random.Random(SEED), user.window.document, user.window.answers
     for name in ("compare", "size"):
         answers.show(name)
     comparison, sizing = answers.toolbox.panels["compare"], answers.toolbox.panels["size"]
@@ -39,3 +36,36 @@ def test_the_tools_keep_up_with_any_scenario(user, tools):
             rng.choice(buttons).click()
             assert user.estimate.placement.loads
             assert user.scenario != now.scenario
+
+
+def test_whatever_a_tool_changes_one_undo_takes_back(start, tools):
+    user = start(model="Qwen/Qwen3-32B", machine={"gpus": ["rtx-3060"], "ram_gib": 32})
+    rng, document, answers = random.Random(SEED), user.window.document, user.window.answers
+
+    def apply():
+        if buttons := tools.suggestions(user):
+            rng.choice(buttons).click()
+
+    def open_row(name):
+        answers.show(name)
+        panel = answers.toolbox.panels[name]
+        tools.wait(lambda: panel.table.lines or not panel.search.running)
+        if lines := panel.table.lines:
+            tools.double_click(panel.table, rng.choice(lines))
+        panel.close()
+
+    def interrupt():
+        answers.show(rng.choice(["shortlist", "size", "compare", "pin"]))
+        for panel in user.dialogs():
+            panel.close()
+
+    moves = [apply, lambda: tools.tune(user), lambda: open_row("shortlist"), lambda: open_row("size"), interrupt]
+    for move in rng.sample(moves * ROUNDS, 2 * ROUNDS):
+        document.select_engine(rng.choice(["ollama", "llama-server", "vllm"]))
+        before = user.scenario
+        move()
+        if user.scenario != before:
+            assert user.estimate.placement.loads
+            document.undo()
+            assert user.scenario == before
+        assert not any(panel.search.running for panel in answers.toolbox.panels.values())

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import is_cut
-from memsim.advice.outcome import queues
-from memsim.advice.quality import is_smaller_cache, is_smaller_quant, quality_loss
+from memsim.advice.outcome import is_roomier, queues
+from memsim.advice.quality import quality_lost
 from memsim.estimate import Estimate
 from memsim.layout import DeviceMemory
 from memsim.units import format_bytes, format_figure, format_tokens
 
-_NOTICEABLE = 1.1
+_NOTICEABLE, _SPEAKS_FOR_ITSELF = 1.1, 1.5  # Times as much.
 
 
 def effect(before: Estimate, after: Estimate) -> str:
@@ -25,11 +25,7 @@ def effect(before: Estimate, after: Estimate) -> str:
         parts += ["requests queue"] * queues(after)
     else:
         parts += _gains(before, after) or [format_rate(new.decode_tok_s)]
-    if is_smaller_quant(before.scenario, after.scenario):
-        parts.append(quality_loss(after.scenario.quant))
-    elif is_smaller_cache(before, after):
-        parts.append(f"{'a slight' if after.placement.kernels.key_bytes >= 1 else 'a noticeable'} loss of quality")
-    return ", ".join(parts)
+    return ", ".join(filter(None, [*parts, quality_lost(before, after)]))
 
 
 def explain_split(answer: Estimate) -> str | None:
@@ -56,12 +52,15 @@ def _gains(before: Estimate, after: Estimate) -> list[str]:
     old, new = before.speed, after.speed
     assert old is not None and new is not None
     gains = ["no queue"] * (queues(before) and not queues(after))
-    if more_at_once := new.running > old.running * _NOTICEABLE:
+    if new.running > old.running * _NOTICEABLE:
         gains += _from_to(old.total_tok_s, new.total_tok_s, " in all")
     gains += _from_to(old.decode_tok_s, new.decode_tok_s, " each" * (before.scenario.workload.concurrency > 1))
-    sooner = new.ttft_ms * _NOTICEABLE < old.ttft_ms
-    if sooner and not more_at_once and new.decode_tok_s < old.decode_tok_s * _NOTICEABLE:
+    faster, sooner = new.decode_tok_s / old.decode_tok_s, old.ttft_ms / new.ttft_ms
+    if faster < _SPEAKS_FOR_ITSELF and sooner > _NOTICEABLE * max(1, faster):
         gains.append(f"first token {format_wait(old.ttft_ms)} → {format_wait(new.ttft_ms)}")
+    was, pool = before.placement.kv_pool, after.placement.kv_pool
+    if was and pool and is_roomier(before, after):
+        gains.append(f"room for {int(was.max_concurrency)} → {int(pool.max_concurrency)} full-length requests")
     return gains
 
 

@@ -7,7 +7,7 @@ from memsim.advice.tune.vllm import with_widest_split
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate
 from memsim.hardware.gpus import Gpu, find_gpu
-from memsim.scenario import LlamaServer, Scenario
+from memsim.scenario import LlamaServer, Machine, Scenario
 
 # A common card for each size of memory, smallest first.
 _DESKTOP_CARDS = ("rtx-5060-ti-16gb", "rtx-5070-ti", "rtx-3090", "rtx-5090", "rtx-pro-5000", "rtx-pro-6000")
@@ -46,12 +46,22 @@ def bigger_gpu(scenario: Scenario) -> Ladder:
 def more_gpus(scenario: Scenario) -> Ladder:
     """More of the first card."""
     gpus = scenario.machine.gpus
-    if not gpus or scenario.machine.unified or "Laptop" in gpus[0].name:
+    if not gpus or scenario.machine.unified or in_a_laptop(scenario.machine):
         return []
     # Past a few more cards, a bigger one is the better buy.
     most = max(4, 2 * len(gpus)) if scenario.gguf or not _is_for_servers(gpus[0]) else max(16, 4 * len(gpus))
     counts = [count for count in (_GPU_COUNTS if scenario.gguf else _SERVER_GPU_COUNTS) if len(gpus) < count <= most]
     return [partial(_with_gpus, gpus=gpus + gpus[:1] * (count - len(gpus))) for count in counts]
+
+
+def in_a_laptop(machine: Machine) -> bool:
+    return any("Laptop" in gpu.name for gpu in machine.gpus)
+
+
+def vram_bought(before: Machine, after: Machine) -> int:
+    """In MiB. It stands in for the price, which no catalogue could keep up with."""
+    kept = len(before.gpus) * (after.gpus[: len(before.gpus)] == before.gpus)
+    return sum(gpu.memory_mib for gpu in after.gpus[kept:])
 
 
 def _with_ram(scenario: Scenario, sizes: tuple[int, ...]) -> Ladder:

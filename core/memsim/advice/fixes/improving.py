@@ -6,7 +6,7 @@ from memsim.advice.context import is_cut, with_context
 from memsim.advice.fixes import hardware, levers
 from memsim.advice.fixes.levers import Ladder
 from memsim.advice.fixes.search import Goal, Search, grade, in_memory
-from memsim.advice.outcome import on_gpu, queues, throughput
+from memsim.advice.outcome import is_roomier, on_gpu, queues, throughput
 from memsim.advice.quality import is_below_four_bits
 from memsim.advice.tune import tune
 from memsim.engines.placement import Verdict
@@ -14,6 +14,7 @@ from memsim.estimate import Estimate
 
 # Times as fast.
 _WORTH_A_CLICK, _WORTH_A_LOSS, _WORTH_BUYING = 1.05, 1.15, 1.4
+_WORTH_SWITCHING = 1.15  # Less is within the error of two engines' predictions.
 _MOST_OF_THE_GAIN = 0.8
 
 
@@ -39,29 +40,33 @@ def _room_for_the_requests(now: Estimate) -> Iterator[Estimate]:
 
 
 def _free(now: Estimate) -> Iterator[Estimate]:
-    yield tune(now.scenario, quick=True)
-    if with_more_slots := list(filter(None, map(Search(now.scenario).trial, levers.more_slots(now)))):
-        yield max(with_more_slots, key=throughput)
+    tuned = tune(now.scenario, quick=True)
+    with_more_slots = filter(None, map(Search(now.scenario).trial, levers.more_slots(now)))
+    busiest = max((now, *with_more_slots), key=throughput)
+    yield from (tuned, busiest)
     if now.scenario.engine.name == "ollama":
-        yield tune(levers.on_llama_server(now), quick=True)
+        switched = tune(levers.on_llama_server(busiest), quick=True)
+        if _gain(busiest, switched) >= _WORTH_SWITCHING and _gain(tuned, switched) >= _WORTH_A_CLICK:
+            yield switched
 
 
 def _compromises(now: Estimate, search: Search) -> Iterator[Estimate]:
-    """Only a goal is worth a quant of under four bits; mere speed is not."""
+    """Only a goal is worth a quant of three bits, and only a goal that nothing else reaches is worth one of two."""
     scenario = search.scenario
-    slots, context, cache = levers.fewer_slots(now), levers.shorter_context(now), levers.smaller_cache(scenario)[:1]
-    usual, every = levers.smaller_quant(scenario, usual_only=True), levers.smaller_quant(scenario)
-    reached_alone = False
-    for for_goal, for_speed in ((slots, slots), (context, context), (cache, cache), (every, usual)):
+    settings = [levers.fewer_slots(now), levers.shorter_context(now), levers.smaller_cache(scenario)[:1]]
+    usual, reduced = levers.smaller_quant(scenario, usual_only=True), levers.smaller_quant(scenario)
+    reached = []
+    for for_goal, for_speed in zip([*settings, reduced], [*settings, usual], strict=True):
         if (answer := _reach(now, search, [for_goal])) and _is_no_setback(now, answer):
-            reached_alone |= not is_below_four_bits(scenario, answer.scenario)
-            yield answer
+            reached.append(answer)
         elif answer := _for_speed(now, search, for_speed, mildest=for_speed is usual):
             yield answer
-    if not reached_alone:
-        together = [slots, context, cache]
-        answer = _reach(now, search, [*together, usual]) or _reach(now, search, [*together, every])
-        yield from [answer] if answer and _is_no_setback(now, answer) else []
+    yield from reached
+    if all(is_below_four_bits(scenario, answer.scenario) for answer in reached):
+        last_resort = [] if reached else levers.smaller_quant(scenario, last_resort=True)
+        together = (_reach(now, search, [*settings, quants]) for quants in (usual, reduced, last_resort))
+        if (answer := next(filter(None, together), None)) and _is_no_setback(now, answer):
+            yield answer
 
 
 def _reach(now: Estimate, search: Search, ladders: list[Ladder]) -> Estimate | None:
@@ -85,8 +90,9 @@ def _goals(now: Estimate) -> Iterator[Goal]:
     elif not now.scenario.gguf:
         if queues(now):
             yield lambda answer: not queues(answer)
-        if now.placement.verdict is Verdict.KV_STARVED:
-            yield lambda answer: grade(answer.placement.verdict) > grade(Verdict.KV_STARVED)
+        if now.placement.verdict is not Verdict.HEALTHY:
+            yield lambda answer: grade(answer.placement.verdict) > grade(now.placement.verdict)
+            yield lambda answer: is_roomier(now, answer)
 
 
 def _is_no_setback(now: Estimate, after: Estimate) -> bool:

@@ -15,6 +15,7 @@ from memsim.advice.context import (
 from memsim.advice.outcome import queues
 from memsim.advice.quality import reduced_quants, usual_quants, with_quant
 from memsim.advice.tune.options import with_defaults
+from memsim.advice.tune.vllm import with_widest_split
 from memsim.engines import place
 from memsim.engines.vllm.launch import resolve
 from memsim.engines.vllm.remedy import working_changes
@@ -57,6 +58,7 @@ def repairs(scenario: Scenario) -> list[Ladder]:
             changes += [setting(flash_attention=True), setting(use_mmap=True)]
         case Vllm():
             changes += [with_defaults, setting(kv_cache_dtype="auto")]
+            changes += [with_widest_split] * (len(scenario.machine.gpus) > 1)
     return [[change] for change in changes if _differs(change(scenario), scenario)]
 
 

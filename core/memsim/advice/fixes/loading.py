@@ -23,12 +23,18 @@ def ways_to_load(now: Estimate) -> list[Estimate]:
     if any(_is_fast_and_whole(scenario, answer) for answer in free):
         return free
 
-    found = free + [answer for ladder in sacrifices if (answer := _loading(search, ladder))]
+    # A setting that is refused stands in the way of every other change.
+    needed = [] if free else repairs
+    alone = (_loading(search, ladder) or _loading(search, *needed, ladder) for ladder in sacrifices if ladder)
+    found = [*free, *filter(None, alone)]
     remedy = _loading(search, levers.vllm_remedy(scenario))
     if remedy and remedy.scenario.machine == scenario.machine and not found:
         found.append(remedy)
     if not any(map(in_memory, found)):
         found += filter(None, [_loading(search, *repairs, *sacrifices)])
+    if all(answer.placement.limits.request_tokens < now.placement.limits.request_tokens for answer in found):
+        precision = (levers.smaller_cache(scenario)[:1], levers.smaller_quant(scenario, usual_only=True))
+        found += filter(None, [search.mildest([*needed, *precision], in_memory)])
     if scenario.engine.name != "llama-server" and not any(_is_fast_and_whole(scenario, each) for each in found):
         found += filter(None, [_on_llama_server(now)])
 

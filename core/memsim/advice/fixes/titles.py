@@ -6,6 +6,7 @@ from enum import StrEnum
 from memsim.advice.compare import describe_gpus, describe_setting
 from memsim.advice.context import OPTIONS as CONTEXT_OPTIONS
 from memsim.advice.context import chosen_context
+from memsim.advice.fixes.hardware import in_a_laptop
 from memsim.advice.quality import is_smaller_cache, is_smaller_quant
 from memsim.estimate import Estimate
 from memsim.scenario import Ollama, Scenario
@@ -37,9 +38,10 @@ def describe(before: Estimate, after: Estimate) -> tuple[str, Cost]:
     return title[0].upper() + title[1:], max((cost for _, cost in parts), key=list(Cost).index, default=Cost.FREE)
 
 
-def settings_to_change(before: Scenario, after: Scenario) -> str:
-    """By the engine's own names: "num_ctx 8192, OLLAMA_KV_CACHE_TYPE=q8_0"."""
-    return ", ".join(_assignment(after, name) for name in _changed_options(before, after))
+def settings_to_change(before: Scenario, after: Scenario, said: str = "") -> str:
+    """By the engine's own names: "num_ctx 8192, OLLAMA_KV_CACHE_TYPE=q8_0". Those named in `said` are left out."""
+    options = (option for option in _changed_options(before, after) if _name(after, option) not in said.split())
+    return ", ".join(_assignment(after, option) for option in options)
 
 
 def _without_repeated_verbs(phrases: list[str]) -> list[str]:
@@ -54,7 +56,8 @@ def _hardware(before: Scenario, after: Scenario) -> Iterator[tuple[str, Cost]]:
             yield f"add {len(new.gpus) - len(old.gpus)} more {new.gpus[-1].name}", Cost.HARDWARE
         else:
             size = "" if " GB" in new.gpus[0].name else f" ({new.gpus[0].memory_mib / KIB:.0f} GiB)"
-            yield f"{'move to' if old.gpus else 'add a GPU:'} {describe_gpus(new)}{size}", Cost.HARDWARE
+            verb = "add a GPU:" if not old.gpus else "move to a desktop with" if in_a_laptop(old) else "move to"
+            yield f"{verb} {describe_gpus(new)}{size}", Cost.HARDWARE
     if new.ram_gib != old.ram_gib:
         yield f"move to {new.ram_gib:g} GiB of {'unified memory' if new.unified else 'RAM'}", Cost.HARDWARE
 
@@ -91,7 +94,7 @@ def _other_settings(before: Scenario, after: Scenario, alone: bool) -> str | Non
         return "set " + " and ".join(
             _assignment(after, name).replace("=", " ").replace(" ", " to ", 1) for name in names
         )
-    return "use the best settings" if alone else "adjust the settings"
+    return "tune the settings" if alone else "adjust the settings"
 
 
 def _changed_options(before: Scenario, after: Scenario) -> list[str]:
@@ -99,11 +102,14 @@ def _changed_options(before: Scenario, after: Scenario) -> list[str]:
     return [name for name, value in vars(after.engine).items() if value != getattr(old, name)]
 
 
+def _name(scenario: Scenario, option: str) -> str:
+    return str(type(scenario.engine).model_fields[option].description).split()[0].removesuffix(":")
+
+
 def _assignment(scenario: Scenario, option: str) -> str:
-    value = getattr(scenario.engine, option)
+    name, value = _name(scenario, option), getattr(scenario.engine, option)
     if option == "version":
         return f"release {value or 'the newest'}"
-    name = str(type(scenario.engine).model_fields[option].description).split()[0].removesuffix(":")
     if name.isupper():
         return f"{name}={int(value) if isinstance(value, bool) else describe_setting(value)}"
     return f"{name} {describe_setting(value)}"

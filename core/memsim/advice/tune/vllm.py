@@ -64,9 +64,13 @@ def _splits(scenario: Scenario) -> Iterator[Scenario]:
 
 
 def _leanest(scenario: Scenario) -> Scenario:
-    return scenario.with_engine(
-        gpu_memory_utilization=FULLEST_UTILIZATION, max_num_seqs=16, max_num_batched_tokens=_STEP_TOKENS[2]
-    )
+    return _fullest(scenario).with_engine(max_num_seqs=16, max_num_batched_tokens=_STEP_TOKENS[2])
+
+
+def _fullest(scenario: Scenario) -> Scenario:
+    """Some releases take more than this by default."""
+    roomier = _launch(scenario).utilization < FULLEST_UTILIZATION
+    return scenario.with_engine(gpu_memory_utilization=FULLEST_UTILIZATION) if roomier else scenario
 
 
 def _limits(start: Estimate, quick: bool) -> Iterator[Scenario]:
@@ -76,8 +80,8 @@ def _limits(start: Estimate, quick: bool) -> Iterator[Scenario]:
     clients = ceil_div(start.scenario.workload.concurrency, start.placement.layout.replicas)
     enough = start.scenario.with_engine(max_num_seqs=min(round_up(clients, 16), _MOST_REQUESTS))
     yield enough
-    for scenario in (start.scenario, enough):
-        yield scenario.with_engine(gpu_memory_utilization=FULLEST_UTILIZATION)
+    if (fuller := _fullest(start.scenario)) is not start.scenario:
+        yield from (fuller, _fullest(enough))
 
 
 def _steps(start: Estimate, quick: bool) -> Iterator[Scenario]:
