@@ -94,10 +94,21 @@ class Files:
         dialog.open()
 
     def save(self, then: Then = lambda: None) -> None:
-        if path := self._document.tabs.origin.path:
-            self._write(then, path)
-        else:
+        if not (path := self._document.tabs.origin.path):
             self.save_as(then)
+        elif self._session.has_changed_elsewhere(path):
+            self._ask_before_replacing(then, path)
+        else:
+            self._write(then, path)
+
+    def _ask_before_replacing(self, then: Then, path: Path) -> None:
+        from memsim_qt.dialogs.dialog import Dialog
+
+        dialog = Dialog(self._window, "Replace the file?", f"Another window or program has changed {path.name}.")
+        dialog.add_button("Replace", partial(self._write, then, path), aside=True)
+        dialog.add_button("Cancel")
+        dialog.add_button("Save as…", partial(self.save_as, then), default=True)
+        dialog.open()
 
     def save_as(self, then: Then = lambda: None) -> None:
         dialog = self._dialog("Save the scenario", partial(self._write, then))

@@ -34,6 +34,7 @@ class _Stored(Settings):
     offers_detection: bool
     appearance: Appearance
     geometry: str
+    file_times: dict[str, float]
     stamp: str  # New at each write, so that a window can tell another's.
 
     @property
@@ -52,6 +53,7 @@ class Session:
     offers_detection: bool = False
     appearance: Appearance = "system"
     geometry: str = ""
+    file_times: dict[str, float] = field(default_factory=dict)  # Of each file when this window opened or saved it.
     is_kept: bool = False
     problem: str = ""  # Why the last state did not come back.
     _last: _Stored | None = None  # As this window read or wrote it.
@@ -82,8 +84,8 @@ class Session:
         left: dict[str, Scenario] = {each.engine.name: each for each in stored.left}
         quants = {engine: find_quant(quant) for engine, quant in stored.picked_quants.items()}
         tabs = Tabs(stored.current, Origin(stored.opened, stored.path), left, quants, stored.guesses)
-        look = (stored.offers_detection, stored.appearance, stored.geometry)
-        return cls(tabs, list(stored.recent), stored.drafts, *look, is_kept=True, _last=stored)
+        rest = (stored.offers_detection, stored.appearance, stored.geometry, stored.file_times)
+        return cls(tabs, list(stored.recent), stored.drafts, *rest, is_kept=True, _last=stored)
 
     def save(self, tabs: Tabs) -> None:
         if not self.is_kept:
@@ -105,6 +107,7 @@ class Session:
             offers_detection=self.offers_detection,
             appearance=self.appearance,
             geometry=self.geometry,
+            file_times={path: time for path, time in self.file_times.items() if Path(path) == tabs.origin.path},
             stamp=os.urandom(8).hex(),
         )
         _SHELF.write(_NAME, {name: _to_json(value) for name, value in stored})
@@ -119,9 +122,20 @@ class Session:
 
     def add_recent(self, path: Path) -> None:
         self.recent = _distinct([path, *self.recent])[:MOST_RECENT]
+        self.file_times[str(path)] = _time_of(path)
+
+    def has_changed_elsewhere(self, path: Path) -> bool:
+        return _time_of(path) not in (0, self.file_times.get(str(path)))
 
     def add_draft(self, scenario: Scenario) -> None:
         self.drafts = _distinct([scenario, *self.drafts])[:MOST_DRAFTS]
+
+
+def _time_of(path: Path) -> float:
+    try:
+        return path.stat().st_mtime if path.is_file() else 0
+    except OSError:
+        return 0
 
 
 def _to_json(value: Any) -> Any:

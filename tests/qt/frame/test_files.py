@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -55,6 +56,19 @@ def test_undoing_an_opening_brings_back_the_earlier_file(saved, tmp_path):
     saved.press("Ctrl+Z")
     saved.press("Ctrl+S")
     assert (prompt_in(saved.file), json.loads(other.read_text())["model"]) == (3072, "Qwen3-8B")
+
+
+def test_saving_asks_before_it_replaces_what_was_written_elsewhere(saved, launch):
+    saved.window.remember()
+    again = launch()
+    again.press("Ctrl+S")
+    assert (prompt_in(saved.file), again.dialogs()) == (3072, [])
+    saved.file.write_text('{"model": "Qwen3-8B"}')
+    os.utime(saved.file, (1, 1))
+    again.press("Ctrl+S")
+    assert ("has changed mon café.memsim" in again.dialog_text(), prompt_in(saved.file)) == (True, 1024)
+    again.push("Replace")
+    assert prompt_in(saved.file) == 3072
 
 
 def test_a_failed_save_says_why_and_goes_no_further(saved):
