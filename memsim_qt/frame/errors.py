@@ -1,5 +1,6 @@
 """An error that nobody expected is logged and shown, and the window goes on."""
 
+import os
 import sys
 from contextlib import suppress
 from functools import partial
@@ -60,7 +61,7 @@ class ErrorReporter:
         question = json.dumps(scenario.to_json() | {"model": scenario.model.name})
         versions = f"MemSim {__version__}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
         details = f"{datetime.now():%Y-%m-%d %H:%M:%S} {versions}\n{trace}Scenario: {question}\n"
-        return details.replace(str(Path.home()), "~")  # People post these.
+        return details.replace(f"{Path.home()}{os.sep}", f"~{os.sep}")  # People post these.
 
     def _show(self, details: str, log: Path | None) -> None:
         from memsim_qt.dialogs.error import ErrorDialog

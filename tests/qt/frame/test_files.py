@@ -1,9 +1,11 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
 from memsim.sources.scenario_file import read_scenario
+from memsim_qt.frame.errors import ErrorReporter
 from tests.sources.models.files import write_gguf
 
 OTHER = "ALL ON GPU"  # An example.
@@ -135,6 +137,13 @@ def test_a_saved_scenario_holds_no_path_and_needs_no_file(user, launch, tmp_path
     here, there = user.estimate.to_json(), launch(saved).estimate.to_json()
     assert "-m Tiny-Q4_K_M.gguf " in there["command"]
     assert here | {"command": None} == there | {"command": None}
+
+
+def test_the_error_log_does_not_name_the_users_folder(user, memsim_home):
+    error = ValueError(str(Path.home() / "a.gguf"))
+    ErrorReporter(user.window)(ValueError, error, None)
+    logged = (memsim_home / "errors.log").read_text(encoding="utf-8")
+    assert (f"ValueError: {Path('~', 'a.gguf')}" in logged, str(Path.home()) in logged) == (True, False)
 
 
 def test_two_windows_lose_nothing_of_each_others(launch, tmp_path):
