@@ -26,14 +26,14 @@ WORKLOAD: tuple[tuple[str, str, Sequence[int], Callable[[int], str]], ...] = (
 COLUMNS = (
     Column("GPU", 0),
     Column("Format", 132),
-    Column("GPUs", 64, "The fewest that meet the targets, as predicted", ""),
-    Column("Replicas", 124, "Replicas behind a load balancer, times the GPUs of each"),
-    Column("With margin", 98, "The GPUs that meet the targets even at the slow end of the likely range", ""),
+    Column("GPUs", 56, "The fewest that meet the targets, as predicted", ""),
+    Column("Replicas", 112, "Replicas behind a load balancer, times the GPUs of each"),
+    Column("With margin", 90, "The GPUs that meet the targets even at the slow end of the likely range", ""),
     Column("Each user", 84, "", "tok/s"),
     Column("First token", 86, "The mean, queueing included", "ms"),
-    Column("Throughput", 100, "Of all the replicas", "tok/s"),
-    Column("An hour", 78, "Pick a row to give its GPU a price", "cost"),
-    Column("1M tokens", 88, "The cost of a million reply tokens, their prompts included", "cost"),
+    Column("Throughput", 96, "Of all the replicas", "tok/s"),
+    Column("An hour", 70, "Pick a row to give its GPU a price", "cost"),
+    Column("1M tokens", 80, "The cost of a million reply tokens, their prompts included", "cost"),
 )
 
 

@@ -65,6 +65,11 @@ def test_targets_out_of_reach_say_how_near_one_can_come():
     assert "even a lone user" in why_none(MANY_USERS)
 
 
+def test_a_laptop_has_one_gpu():
+    asked = scenario("qwen3:8b", ["rtx-3070-ti-laptop"], workload={"concurrency": 8}, ctx_size=4096)
+    assert [each.width for each in size(asked, Targets(20))] == [1]
+
+
 def test_llama_server_gets_a_slot_for_each_user():
     best = size(scenario("qwen3:8b", ["rtx-4090"], workload={"concurrency": 40}, ctx_size=8192), Targets(25, 3000))[0]
     limits = best.replica.estimate.placement.limits

@@ -7,6 +7,7 @@ from functools import cache
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import chosen_context, needed_context, request_tokens, with_context, with_slots
 from memsim.advice.deployment import Deployment, Targets
+from memsim.advice.fixes.hardware import in_a_laptop
 from memsim.advice.outcome import Outcome
 from memsim.advice.quality import usual_quants, with_quant
 from memsim.advice.tune.options import with_defaults
@@ -57,7 +58,8 @@ def why_none(scenario: Scenario) -> str:
 
 
 def _widths(scenario: Scenario) -> tuple[int, ...]:
-    return (1,) if scenario.machine.unified else _WIDTHS + _WIDTHS_OVER_NODES * (not scenario.gguf)
+    one_to_a_computer = scenario.machine.unified or in_a_laptop(scenario.machine)
+    return (1,) if one_to_a_computer else _WIDTHS + _WIDTHS_OVER_NODES * (not scenario.gguf)
 
 
 def _variants(scenario: Scenario) -> Iterator[Scenario]:

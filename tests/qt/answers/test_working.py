@@ -27,8 +27,7 @@ def ask(user, view, spot):
 def test_every_segment_and_figure_shows_its_working(start, engine, quant):
     user = start(model=MOE, engine=engine, quant=quant, machine={"gpus": ["rtx-3060"] * 2, "ram_gib": 64})
     stack, figures = user.page.memory.stack, user.page.summary.figures
-    devices = user.estimate.placement.layout.devices()
-    sizes = [getattr(devices[bar.device], kind.part) for bar in stack.bars for kind, _ in bar.segments]
+    sizes = [size for bar in stack.bars for _, size in bar.segments]
     assert [ask(user, stack, spot).total for spot in stack.spots()] == pytest.approx(sizes, rel=1e-3)
     assert len([ask(user, figures, spot) for spot in figures.spots()]) == 5
 
