@@ -89,7 +89,8 @@ def test_a_files_name_is_one_word_of_the_command(tmp_path):
 def test_control_characters_in_a_name_reach_neither_a_label_nor_a_command(tmp_path):
     scenario = scenario_with(files.write_gguf(tmp_path / "a\nb\x1b[2J.gguf"), "llama-server")
     assert scenario.model.name == "a?b?[2J"
-    assert "MODEL.gguf" in estimate(scenario).placement.command
+    command = estimate(scenario).placement.command
+    assert (command.isprintable(), tmp_path.name in command) == (True, False)
 
 
 def test_a_saved_model_cant_bring_control_characters(tmp_path):
