@@ -118,3 +118,15 @@ def test_finding_a_model_imports_nothing_heavy():
     program = "import sys, memsim.models.catalogue as c; c.find_model('phi-4'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pydantic", "difflib", "memsim.models.config", "memsim.models.mixes"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("tag", "model_id", "quant"),
+    [
+        ("gemma4:e4b", "google/gemma-4-E4B-it", "Q4_K_M"),
+        ("qwen3:30b", "Qwen/Qwen3-30B-A3B-Instruct-2507", "Q4_K_M"),
+        ("llama3.2:1b", "meta-llama/Llama-3.2-1B-Instruct", "Q8_0"),  # A published meaning wins.
+    ],
+)
+def test_a_tag_may_be_cut_short_at_its_size(tag, model_id, quant):
+    assert (find_model(tag).id, quant_named_by(tag)) == (model_id, quant)

@@ -4,6 +4,8 @@ import re
 import shlex
 from collections.abc import Iterable, Mapping
 
+from memsim.models.model import Model
+
 
 def command_line(words: Iterable[object], system: str, environment: Mapping[str, object] | None = None) -> str:
     variables = (environment or {}).items()
@@ -18,6 +20,12 @@ def quote(word: str, system: str) -> str:
     if system != "windows":
         return shlex.quote(word)
     return word if re.fullmatch(r"[\w./:=-]+", word, re.ASCII) else _powershell_string(word)
+
+
+def placeholder_name(model: Model) -> str | None:
+    """For a file or a repository that the user must supply. Publishers name theirs after the model's repository."""
+    repository = re.fullmatch(r"[\w.-]+/(\w[\w.-]*)", model.id, re.ASCII)
+    return repository[1] if repository else None
 
 
 def _powershell_string(text: str) -> str:

@@ -4,6 +4,8 @@
 """
 
 import json
+import re
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -108,7 +110,18 @@ def _names() -> dict[str, _Named]:
         own = _Named(model_id, downloads.get("checkpoint", {}).get(model_id))
         names |= {name.lower(): own for name in (model_id, model_id.partition("/")[2], variant["name"])}
         names |= {tag.lower(): _Named(model_id, quant) for tag, quant in downloads.get("ollama", {}).items()}
-    return names
+    return dict(_short_tags()) | names
+
+
+def _short_tags() -> Iterator[tuple[str, _Named]]:
+    """`gemma4:e4b` for `gemma4:e4b-it-q4_K_M`. Of several, the newest has the longest context, and comes last."""
+    found = [
+        (variant["context_length"], short[1], _Named(model_id, quant))
+        for model_id, (_, variant) in _variants().items()
+        for tag, quant in variant["downloads"].get("ollama", {}).items()
+        if quant == "Q4_K_M" and "-text-" not in tag and (short := re.match(r"(.+:[^-]+)-", tag.lower()))
+    ]
+    return ((short, named) for _, short, named in sorted(found))
 
 
 @cache

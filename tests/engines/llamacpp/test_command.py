@@ -53,7 +53,8 @@ def test_a_file_on_disk_is_never_downloaded_again():
 
 
 def test_an_unknown_file_gets_a_placeholder():
-    assert words(("ollama", "gemma3:27b")) == ["-m", "MODEL.gguf"]
+    assert words(("ollama", "gemma3:27b")) == ["-m", "PATH_TO/gemma-3-27b-it-Q4_0.gguf"]
+    assert words(id="/home/ann/my model") == ["-m", "PATH_TO/Q4_0/MODEL.gguf"]
 
 
 def test_names_are_quoted_for_the_shell():

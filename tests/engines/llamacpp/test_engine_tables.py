@@ -80,3 +80,12 @@ def test_the_old_release_gives_up_flash_attention_for_sinks_in_ram():
     assert not partly(cache_type_k="q8_0", cache_type_v="q8_0").loads
     for change in ({"flash_attn": "on"}, {"version": "1.0"}, {"n_gpu_layers": "all"}, {"backend": "metal"}):
         assert partly(**change).kernels.flash_attention, change
+
+
+def test_many_slots_give_up_flash_attention_for_blocks_in_ram():
+    def partly(**options):
+        return serve("Llama-3.3-70B-Instruct", **{"ctx_size": 2**20, "parallel": 64, "n_gpu_layers": 4} | options)
+
+    assert table(partly())[0] == (2378, 12288, pytest.approx(6240, abs=16))
+    for change in ({"parallel": 31}, {"cache_type_k": "q8_0", "cache_type_v": "q8_0"}, {"n_gpu_layers": "all"}):
+        assert partly(**change).kernels.flash_attention, change

@@ -17,7 +17,7 @@ def test_defaults_need_only_the_tag(ollama):
 
 
 def test_a_quant_without_a_known_tag_gets_a_placeholder(ollama):
-    assert ollama(quant="IQ2_XXS").command == "ollama run MODEL_TAG"
+    assert ollama(quant="IQ2_XXS").command == "ollama run hf.co/PUBLISHER/Llama-3.1-8B-Instruct-GGUF:IQ2_XXS"
 
 
 @pytest.mark.skipif(os.name != "posix" or not shutil.which("sh"), reason="needs a POSIX shell")
@@ -45,13 +45,10 @@ def test_sh_runs_it_as_pasted(ollama, tmp_path):
 
 
 def test_windows_gets_powershell(ollama):
-    assert ollama(os="windows", num_ctx=8192, flash_attention=False).command.split("; ") == [
-        "$env:OLLAMA_FLASH_ATTENTION='0'",
-        "Start-Process ollama serve",
-        "Start-Sleep 5",
+    assert ollama(os="windows", num_ctx=8192, flash_attention=False).command.splitlines() == [
+        "$env:OLLAMA_FLASH_ATTENTION='0'; Start-Process ollama serve; Start-Sleep 5",
         f"Set-Content -Encoding utf8 memsim.Modelfile 'FROM {TAG}','PARAMETER num_ctx 8192'",
-        "ollama create memsim -f memsim.Modelfile",
-        "ollama run memsim",
+        "ollama create memsim -f memsim.Modelfile; ollama run memsim",
     ]
 
 
@@ -71,12 +68,13 @@ def imported(**names):
 def test_an_imported_gguf_is_named_in_the_modelfile(ollama):
     """parser/parser.go"""
     command = ollama(imported(gguf="/models/it's $HOME.gguf", projector="/models/mmproj.gguf")).command
-    assert shlex.split(command)[2:5] == ['FROM "/models/it\'s $HOME.gguf"', 'FROM "/models/mmproj.gguf"', ">"]
-    assert r"""'FROM "D:\My Models\a.gguf"';""" in ollama(imported(gguf=r"D:\My Models\a.gguf"), os="windows").command
+    assert shlex.split(command)[:3] == ["echo", 'FROM "/models/it\'s $HOME.gguf"\nFROM "/models/mmproj.gguf"', ">"]
+    assert shlex.split(ollama(imported(gguf=r"/a\n.gguf")).command)[:3] == ["printf", r"%s\n", r'FROM "/a\n.gguf"']
+    assert r"""'FROM "D:\My Models\a.gguf"'""" in ollama(imported(gguf=r"D:\My Models\a.gguf"), os="windows").command
 
 
 @pytest.mark.parametrize(
     "names", [{"ollama": "--help"}, {"ollama": "a:b\nSYSTEM x"}, {"gguf": "/a\nSYSTEM x"}, {"gguf": "not-here.gguf"}]
 )
 def test_a_name_that_ollama_cannot_take_gets_the_placeholder(ollama, names):
-    assert ollama(imported(**names)).command == "ollama run MODEL_TAG"
+    assert ollama(imported(**names)).command == "ollama run hf.co/PUBLISHER/Llama-3.1-8B-Instruct-GGUF:Q4_K_M"

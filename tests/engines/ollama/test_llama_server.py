@@ -10,6 +10,7 @@ from memsim.layout import HOST
 from memsim.models.catalogue import find_model
 from memsim.scenario import Scenario
 from memsim.units import GIB, MIB
+from tests.engines.ollama.idle import idle_card
 
 
 # What llama-server 1.0 logged when given Ollama's flags: each GPU's weights and cache in MiB, and the layers offloaded.
@@ -48,7 +49,7 @@ def test_a_projector_on_the_gpu_raises_the_fit_target_by_its_size(ollama):
     [
         pytest.param({}, True, id="room"),
         pytest.param({"num_gpu": 30}, False, id="partial by hand"),
-        pytest.param({"gpus": [1500]}, False, id="no room"),
+        pytest.param({"gpus": [idle_card("rtx-4090", 1500)]}, False, id="no room"),
         pytest.param({"gpus": [8400], "num_gpu": "all"}, False, id="second try"),
     ],
 )
@@ -63,7 +64,8 @@ def test_where_the_projector_goes(ollama, case, on_gpu):
 @pytest.mark.parametrize(("roomiest_mib", "used"), [(6600, [False, True]), (6400, [True, True])])
 def test_one_gpu_is_used_if_the_rough_size_is_within_80_percent_of_it(ollama, roomiest_mib, used):
     """server/sched.go: selectLlamaServerPlacement. The file is 4,685 MiB and the cache 512."""
-    assert [gpu.weights > 0 for gpu in ollama(gpus=[5000, roomiest_mib], num_ctx=4096).layout.gpus] == used
+    cards = [idle_card("rtx-4090", mib) for mib in (5000, roomiest_mib)]
+    assert [gpu.weights > 0 for gpu in ollama(gpus=cards, num_ctx=4096).layout.gpus] == used
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ def test_one_gpu_is_used_if_the_rough_size_is_within_80_percent_of_it(ollama, ro
 )
 def test_the_micro_batch_grows_with_the_context_while_there_is_room(ollama, free_mib, options, batch):
     """server/sched.go: automaticGenerationBatch"""
-    placement = ollama(gpus=[free_mib], **options)
+    placement = ollama(gpus=[idle_card("rtx-4090", free_mib)], **options)
     assert placement.settings["num_batch"] == placement.limits.micro_batch_tokens == batch
     assert placement.limits.batch_tokens == batch
 
@@ -146,3 +148,10 @@ def test_it_warns_when_checkpoints_can_outgrow_ram(ollama):
     """llm/llama_server.go leaves llama-server's limits on them as they are."""
     assert any("checkpoints can grow" in note for note in ollama("gemma-3-12b-it", ram_gib=16).notes)
     assert not any("checkpoints can grow" in note for note in ollama("gemma-3-12b-it", ram_gib=64).notes)
+
+
+def test_a_measured_card_is_treated_as_the_same_card_unmeasured(ollama):
+    """discover/runner.go: Ollama asks for the free memory before a runner's own context takes some."""
+    card = ollama().layout.gpus[0]
+    measured = {"id": "rtx-4090", "free_mib": (card.capacity - card.overhead) // 2**20}
+    assert ollama("Qwen3-32B", [measured]).reason == ollama("Qwen3-32B").reason

@@ -13,6 +13,7 @@ from memsim.layout import HOST
 from memsim.models.catalogue import find_model
 from memsim.models.quants import weigh
 from memsim.units import GIB, MIB
+from tests.engines.ollama.idle import idle_card
 
 OMNI_7B = replace(find_model("Qwen2.5-7B-Instruct"), architecture="qwen2vl")
 
@@ -37,7 +38,7 @@ def old(ollama):
     ],
 )
 def test_real_loads(old, model, quant, gpu, free_mib, num_ctx, layers, cache_mib):
-    placement = old(model, [{"id": gpu, "free_mib": free_mib}], quant, num_ctx=num_ctx)
+    placement = old(model, [idle_card(gpu, free_mib)], quant, num_ctx=num_ctx)
     assert placement.settings["num_gpu"] == pytest.approx(layers, abs=1)
     assert placement.layout.gpus[0].context / MIB == pytest.approx(cache_mib, rel=0.025)
 
@@ -64,7 +65,7 @@ def test_the_go_engine_leaves_only_the_reserve(old, gpu, reserve_mib):
     """ml/device.go, llm/server.go"""
     whole = old("Qwen3-8B", [gpu], num_ctx=4096).layout.gpus[0]
     enough = (whole.used - whole.overhead) // MIB + 1 + reserve_mib
-    fitting, short = (old("Qwen3-8B", [{"id": gpu, "free_mib": mib}], num_ctx=4096) for mib in (enough, enough - 1))
+    fitting, short = (old("Qwen3-8B", [idle_card(gpu, mib)], num_ctx=4096) for mib in (enough, enough - 1))
     assert fitting.processor == "100% GPU"
     assert short.layout.layers[-1].device == HOST
 

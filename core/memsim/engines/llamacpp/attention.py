@@ -27,7 +27,7 @@ class Attending(NamedTuple):
     @property
     def index_bytes(self) -> int:
         """A transposed V cache is written value by value, so each value needs an index."""
-        return 0 if self.context.flash_attention else self.attention.value_values * self.tokens * INDEX_BYTES
+        return self.attention.value_values * self.tokens * INDEX_BYTES if self.context.transposes_values else 0
 
     @property
     def cell_list_bytes(self) -> int:
@@ -117,15 +117,7 @@ class Attending(NamedTuple):
             value_copy_bytes = key_copy_bytes if attention.latent else round(values * CACHE_BYTES[context.value_type])
 
         if not context.flash_attention:
-            key_copy, scores = trace.op(key_copy_bytes, use=Use.CACHE), None
-            if trace.duty.fetches and "attn_sinks" in trace.tensors:  # Fetching them puts off the other copies.
-                scores = trace.op(self.score_bytes, query, key_copy, use=Use.SCORES)
-            self.copy_inputs(trace)
-            value_copy = trace.op(value_copy_bytes, use=Use.CACHE)
-            if attention.latent:
-                value_copy = trace.op(values * F16, value_copy, use=Use.CACHE)  # The latent rows, transposed.
-            scores = scores or trace.op(self.score_bytes, query, key_copy, use=Use.SCORES)
-            return trace.op(result_bytes, scores, value_copy)
+            return trace.op(result_bytes, *self._score(trace, query, key_copy_bytes, value_copy_bytes, values))
 
         if not context.has_flash_kernel:  # The CPU attends instead.
             trace.free(query)
@@ -143,6 +135,25 @@ class Attending(NamedTuple):
             converted += keys * F16 * (context.key_type != "f16")
             converted += values * F16 * (context.value_type != "f16" and not attention.latent)
         return trace.op(result_bytes + converted, query, *copies, use=Use.CACHE if converted else Use.ACTIVATIONS)
+
+    def _score(self, trace: Trace, query: Span, key_bytes: int, value_bytes: int, values: int) -> tuple[Span, Span]:
+        """Without flash attention: the scores, and V as they multiply it. The bytes are those of the cache's copies."""
+        waits = trace.duty.fetches and "attn_sinks" in trace.tensors  # Fetching them puts off the other copies.
+        if self.context.gave_up_flash:  # V comes first then, since it must be transposed at every step.
+            value_copy, key_copy = trace.op(value_bytes, use=Use.CACHE), trace.op(key_bytes, use=Use.CACHE)
+            if not waits:
+                self.copy_inputs(trace)
+            value_copy = trace.op(values * F16, value_copy, use=Use.CACHE)
+            scores = trace.op(self.score_bytes, query, key_copy, use=Use.SCORES)
+            self.copy_inputs(trace)
+            return scores, value_copy
+        key_copy = trace.op(key_bytes, use=Use.CACHE)
+        early = trace.op(self.score_bytes, query, key_copy, use=Use.SCORES) if waits else None
+        self.copy_inputs(trace)
+        value_copy = trace.op(value_bytes, use=Use.CACHE)
+        if self.attention.latent:
+            value_copy = trace.op(values * F16, value_copy, use=Use.CACHE)  # The latent rows, transposed.
+        return early or trace.op(self.score_bytes, query, key_copy, use=Use.SCORES), value_copy
 
     def _join_heads(self, trace: Trace, heads: Span) -> Span:
         if self.context.flash_attention or self.context.kv_offload:

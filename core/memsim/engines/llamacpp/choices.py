@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
-from memsim.engines.llamacpp.context import Context
+from memsim.engines.llamacpp.compute import OFFLOAD_TOKENS
+from memsim.engines.llamacpp.context import FLOAT_TYPES, Context
 from memsim.engines.llamacpp.devices import usable_gpus
 from memsim.engines.llamacpp.fit import fit
 from memsim.engines.llamacpp.load import Load, load_of
@@ -28,18 +29,23 @@ class Choices(NamedTuple):
 def choose_placement(scenario: Scenario, options: LlamaServer) -> Choices:
     context = _context(scenario, options)
     choices = _choose(scenario, options, context)
-    if options.flash_attn == "auto" and sinks_stop_flash(choices.load, choices.plan):
-        return _choose(scenario, options, replace(context, flash_attention=False))
+    if options.flash_attn == "auto" and gives_up_flash(choices.load, choices.plan):
+        return _choose(scenario, options, context.without_auto_flash())
     return choices
 
 
-def sinks_stop_flash(load: Load, plan: Plan) -> bool:
-    """Sinks are weights, so they draw a CPU block's attention to the GPU, which -fa auto takes for a missing kernel."""
+def gives_up_flash(load: Load, plan: Plan) -> bool:
+    """-fa auto takes it for a missing kernel if a GPU attends for a block in RAM (src/llama-context.cpp).
+
+    Its trial has one token a slot. So that takes many slots, or sinks: they are weights, and count one row a head.
+    """
     context = load.context
-    if not (context.release.sinks_stop_auto_flash and load.gpus and plan[0].device == HOST):
+    is_forced = context.release.quantised_v_forces_flash and context.value_type not in FLOAT_TYPES
+    if is_forced or not (load.gpus and plan[0].device == HOST):
         return False
     has_sinks = any(tensor.name.startswith("attn_sinks") for tensor in load.model.layers[0].tensors)
-    return has_sinks and context.backend != "metal"  # Metal borrows only matrices (ggml-metal/ggml-metal.cpp).
+    borrows_sinks = has_sinks and context.release.sinks_stop_auto_flash and context.backend != "metal"
+    return borrows_sinks or context.slots >= OFFLOAD_TOKENS
 
 
 def _choose(scenario: Scenario, options: LlamaServer, context: Context) -> Choices:
@@ -79,7 +85,7 @@ def _context(scenario: Scenario, options: LlamaServer) -> Context:
     )
     # The CPU has a kernel for any cache, and -ngl 1 offloads no block.
     if options.flash_attn == "auto" and not context.has_flash_kernel and options.n_gpu_layers not in (0, 1):
-        context = replace(context, flash_attention=False)
+        context = context.without_auto_flash()
     if not options.ctx_size and context.release.fits_per_slot and options.split_mode == "layer":
         context = replace(context, tokens=context.tokens * context.streams)
     return context

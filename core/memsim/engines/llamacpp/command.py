@@ -4,7 +4,7 @@ import re
 
 from memsim.engines.llamacpp.context import Context
 from memsim.engines.llamacpp.devices import BACKEND_NAMES, MOST_GPUS, driven_gpus
-from memsim.engines.shell import command_line
+from memsim.engines.shell import command_line, placeholder_name
 from memsim.models.model import Model
 from memsim.scenario import LlamaServer, Scenario
 
@@ -52,11 +52,13 @@ def launch_command(scenario: Scenario, options: LlamaServer, context: Context) -
 def model_words(model: Model, quant: str, mmproj: bool) -> list[str]:
     """A file on the user's disk, else a repository to download from, else the name of the file to get."""
     names = {each.kind: each.name for each in reversed(model.downloads) if each.quant == quant}
-    file, has_vision = names.get("gguf", "MODEL.gguf"), bool(model.vision_params)
+    file, has_vision = names.get("gguf", ""), bool(model.vision_params)
     if not re.search(r"[/\\]", file) and (repository := _repository(model, quant)):
         # With -hf the engine fetches and loads a projector too, unless it is told not to.
         return ["-hf", repository, *["--no-mmproj"] * (has_vision and not mmproj)]
-    return ["-m", file, *["--mmproj", names.get("projector", "MMPROJ.gguf")] * (has_vision and mmproj)]
+    if not file:
+        file = f"PATH_TO/{name}-{quant}.gguf" if (name := placeholder_name(model)) else f"PATH_TO/{quant}/MODEL.gguf"
+    return ["-m", file, *["--mmproj", names.get("projector", "PATH_TO/mmproj.gguf")] * (has_vision and mmproj)]
 
 
 def _repository(model: Model, quant: str) -> str | None:

@@ -1,6 +1,6 @@
 """The engine's context: its cells and slots, and the cache that each block keeps for them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memsim.engines.llamacpp.releases import Release
 from memsim.models.model import Attention, Layer, Model
@@ -28,6 +28,7 @@ class Context:
     key_type: str = "f16"
     value_type: str = "f16"
     flash_attention: bool = True
+    gave_up_flash: bool = False  # -fa auto turned it off, after the cache had been laid out for it.
     kv_offload: bool = True
     swa_full: bool = False
 
@@ -48,6 +49,14 @@ class Context:
     @property
     def micro_batch(self) -> int:
         return min(self.ubatch_size, self.tokens)
+
+    @property
+    def transposes_values(self) -> bool:
+        """Whether the V cache is stored transposed, as attention without flash reads it."""
+        return not (self.flash_attention or self.gave_up_flash)
+
+    def without_auto_flash(self) -> "Context":
+        return replace(self, flash_attention=False, gave_up_flash=True)
 
     @property
     def has_flash_kernel(self) -> bool:
@@ -107,7 +116,7 @@ def state_bytes(layer: Layer) -> int:
 def cell_bytes(model: Model, attention: Attention, context: Context) -> float:
     """One token's K and V in one block (src/llama-kv-cache.cpp)."""
     keys, values = attention.key_values + attention.indexer_dim * context.release.caches_indexer, attention.value_values
-    if values and not context.flash_attention:
-        # V is then stored transposed, and every block's rows are as long as the longest.
+    if values and context.transposes_values:
+        # Every block's rows are then as long as the longest.
         values = max(layer.attention.value_values for layer in model.layers if layer.attention)
     return keys * CACHE_BYTES[context.key_type] + values * CACHE_BYTES[context.value_type]

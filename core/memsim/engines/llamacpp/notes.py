@@ -7,7 +7,9 @@ from memsim.engines.llamacpp.host_caches import HostCaches
 from memsim.engines.llamacpp.load import Load
 from memsim.layout import HOST, Layout
 from memsim.scenario import LlamaServer, Machine
-from memsim.units import format_bytes, format_tokens, plural
+from memsim.units import GIB, format_bytes, format_tokens, plural
+
+_SWAPPABLE_SHARE = 0.1  # Of the RAM: a round guess at what idle programs can give up.
 
 
 def model_notes(load: Load) -> Iterator[str]:
@@ -39,10 +41,10 @@ def setting_notes(machine: Machine, options: LlamaServer, load: Load, layout: La
     if not context.has_flash_kernel and options.flash_attn != "off":
         effect = "attention runs on the CPU, which is slow" if context.flash_attention else "it is turned off"
         yield f"This build has no flash attention for K and V caches of different types, so {effect}."
-    elif not context.flash_attention and options.flash_attn == "auto":
+    elif context.gave_up_flash:
         yield f"With this model partly in RAM, {context.release.name} turns flash attention off, unless given -fa on."
     if not context.flash_attention and load.gpus and any(home.context_device == HOST for home in layout.layers):
-        yield "Without flash attention and with a cache in RAM, the compute buffer can be twice this size."
+        yield "Without flash attention and with a cache in RAM, the compute buffer can be larger than this."
     if options.n_cpu_moe and not model.has_experts:
         yield "This model has no experts, so --n-cpu-moe moves nothing; it still stops --fit from placing layers."
     if options.mmproj and model.vision_params:
@@ -53,6 +55,8 @@ def setting_notes(machine: Machine, options: LlamaServer, load: Load, layout: La
     driven = driven_gpus(machine, context.backend)
     if unseen := len(machine.gpus) - len(driven):
         yield f"The {BACKEND_NAMES[context.backend]} build can't use {plural(unseen, 'GPU')} of this machine."
+    elif options.backend is None and len({gpu.vendor for gpu in machine.gpus}) > 1:
+        yield "Cards of several vendors need the Vulkan build of llama.cpp, which these figures assume."
     if len(driven) > MOST_GPUS:
         yield f"llama.cpp runs on at most {MOST_GPUS} GPUs, so the others stay idle."
     if options.split_mode == "tensor" and load.gpus:
@@ -65,6 +69,8 @@ def memory_notes(machine: Machine, layout: Layout, caches: HostCaches) -> Iterat
     if machine.unified and machine.system == "macos" and layout.gpus[0].used > layout.gpus[0].capacity:
         yield "macOS limits the GPU's share of the memory; `sudo sysctl iogpu.wired_limit_mb=N` raises the limit."
     room = layout.ram.capacity - layout.ram.used
+    if -_SWAPPABLE_SHARE * machine.ram_gib * GIB < room < 0:
+        yield f"RAM is only {format_bytes(-room)} short. Swap is not counted: with it, this may load and run slowly."
     if room >= 0 and caches.ceiling > caches.working + room:
         yield (
             f"Saved prompts and checkpoints can grow to {format_bytes(caches.ceiling)}, more than RAM has left. "

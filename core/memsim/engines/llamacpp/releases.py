@@ -17,6 +17,7 @@ class Release:
     mixed_inputs: bool  # The graph has a second way in, for batches that mix tokens and embeddings.
     lists_cells: bool  # Flash attention over a unified cache is told which cells belong to each slot.
     sinks_stop_auto_flash: bool  # -fa auto turns itself off if a block with attention sinks is in RAM.
+    quantised_v_forces_flash: bool  # -fa auto then means on, and is never given up.
     converts_cache: bool  # CUDA's flash attention reads any cache, through f16 copies in the compute buffer.
     stores_rotations: bool  # Each block's cache holds the matrices that rotate it before it is quantised.
     caches_indexer: bool  # Sparse attention has its indexer's cache; without it, it attends to every token.
@@ -56,6 +57,7 @@ _NEWEST_FIRST = (
         mixed_inputs=True,
         lists_cells=True,
         sinks_stop_auto_flash=False,
+        quantised_v_forces_flash=True,
         converts_cache=True,
         stores_rotations=True,
         caches_indexer=True,
@@ -75,6 +77,7 @@ _NEWEST_FIRST = (
         mixed_inputs=False,
         lists_cells=False,
         sinks_stop_auto_flash=True,
+        quantised_v_forces_flash=False,
         converts_cache=False,
         stores_rotations=False,
         caches_indexer=False,

@@ -7,6 +7,6 @@ Comments name files of Ollama's source: v0.24.0 and v0.33.0-rc2.
 """
 
 from memsim.engines.ollama.releases import RELEASES
-from memsim.engines.ollama.server import place_ollama
+from memsim.engines.ollama.server import launch_ollama, place_ollama
 
-__all__ = ["RELEASES", "place_ollama"]
+__all__ = ["RELEASES", "launch_ollama", "place_ollama"]

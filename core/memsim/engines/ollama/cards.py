@@ -25,8 +25,8 @@ def find_cards(machine: Machine) -> tuple[Card, ...]:
     cards = []
     for number, (gpu, library) in enumerate(zip(machine.gpus, libraries, strict=True)):
         budget = budgets[library][number]
-        unopened = context_bytes(gpu, library) if gpu.free_mib is None else 0
-        cards.append(Card(number, library, budget.capacity, min(budget.free + unopened, budget.capacity), budget.free))
+        unopened = min(budget.free + context_bytes(gpu, library), budget.capacity)
+        cards.append(Card(number, library, budget.capacity, unopened, budget.free))
     return tuple(cards)
 
 

@@ -4,11 +4,10 @@ import re
 from collections.abc import Mapping
 from pathlib import PureWindowsPath
 
-from memsim.engines.shell import command_line, quote
+from memsim.engines.shell import command_line, placeholder_name, quote
 from memsim.models.ollama_library import tag_of
 from memsim.scenario import Ollama, Scenario
 
-_PLACEHOLDER = "MODEL_TAG"
 _COPY = "memsim"  # The name of the model with its options set. It shares the weights of the original.
 _MODELFILE = "memsim.Modelfile"
 _ALL_LAYERS = 999  # Not the count: a file may hold further blocks, for multi-token prediction.
@@ -29,19 +28,19 @@ def server_variables(options: Ollama, needs_vulkan_switch: bool) -> dict[str, ob
 def launch_command(scenario: Scenario, options: Ollama, variables: Mapping[str, object]) -> str:
     system, tag = scenario.machine.system, _tag(scenario)
     files = [] if tag else _imported_files(scenario)
-    tag, parameters = tag or _PLACEHOLDER, _parameters(options)
-    if files or parameters:
+    tag = tag or f"hf.co/PUBLISHER/{placeholder_name(scenario.model) or 'MODEL'}-GGUF:{scenario.quant}"
+    then = "; " if system == "windows" else " && "
+    if (parameters := _parameters(options)) or files:
         sources = [f'FROM "{file}"' for file in files] or [f"FROM {tag}"]
         steps = [
             _write_modelfile([*sources, *parameters], system),
-            f"ollama create {_COPY} -f {_MODELFILE}",
-            f"ollama run {_COPY}",
+            f"ollama create {_COPY} -f {_MODELFILE}{then}ollama run {_COPY}",
         ]
     else:
         steps = [command_line(("ollama", "run", tag), system)]
     if variables:
         steps.insert(0, _start_server(variables, system))
-    return ("; " if system == "windows" else " && ").join(steps)
+    return ("\n" if system == "windows" else " &&\n").join(steps)
 
 
 def _tag(scenario: Scenario) -> str | None:
@@ -77,7 +76,9 @@ def _parameters(options: Ollama) -> list[str]:
 def _write_modelfile(lines: list[str], system: str) -> str:
     if system == "windows":
         return f"Set-Content -Encoding utf8 {_MODELFILE} " + ",".join(quote(line, system) for line in lines)
-    return command_line(("printf", r"%s\n", *lines), system) + f" > {_MODELFILE}"
+    text = "\n".join(lines)
+    program = ("printf", r"%s\n") if "\\" in text else ("echo",)  # Some shells' echo reads a backslash as an escape.
+    return command_line((*program, text), system) + f" > {_MODELFILE}"
 
 
 def _start_server(variables: Mapping[str, object], system: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memsim.engines.llamacpp.notes import memory_notes
 from memsim.engines.llamacpp.refusals import refusal
-from memsim.engines.llamacpp.verdict import judge
+from memsim.engines.llamacpp.verdict import judge, ram_name
 from memsim.engines.ollama.request import CONTEXT_TIERS, Launch
 from memsim.engines.placement import Verdict
 from memsim.layout import HOST
@@ -44,9 +44,10 @@ def _cause_of_offload(launch: Launch) -> str | None:
     if request.partial_by_hand:
         return f"Set by num_gpu {request.num_gpu}"
     free = sum(card.free for card in request.cards if card.library == launch.load.context.backend)
+    where = "open to the GPU" if request.scenario.machine.unified else "free in VRAM"
     return (
         f"With {_context_of(launch)} the model takes {format_bytes(launch.size)}, "
-        f"more than Ollama will use of the {format_bytes(free)} free in VRAM"
+        f"more than Ollama will use of the {format_bytes(free)} {where}"
     )
 
 
@@ -63,8 +64,8 @@ def _out_of_vram(launch: Launch) -> str | None:
 
 
 def _out_of_ram(launch: Launch) -> str:
-    ram = launch.layout.ram
-    needs = f"RAM must hold {format_bytes(ram.used)} and has {format_bytes(ram.capacity)}"
+    ram, name = launch.layout.ram, ram_name(launch.request.scenario.machine)
+    needs = f"{name} must hold {format_bytes(ram.used)} and has {format_bytes(ram.capacity)}"
     changes = ["lower num_ctx"] if ram.context + ram.compute > ram.used - ram.capacity else []
     if not launch.why_unmapped or ram.used - ram.weights > ram.capacity:
         fewer = " or OLLAMA_NUM_PARALLEL" if launch.request.parallel > 1 else ""
@@ -73,7 +74,7 @@ def _out_of_ram(launch: Launch) -> str:
         changes.insert(0, "set use_mmap to true")
     change = ", ".join([*changes, "choose a smaller quant or add RAM"])
     return (
-        f"{needs}, and no weights can stay on the SSD: mmap is off {launch.why_unmapped}. "
+        f"{needs[0].upper()}{needs[1:]}, and no weights can stay on the SSD: mmap is off {launch.why_unmapped}. "
         f"{change[0].upper()}{change[1:]}."
     )
 
@@ -100,6 +101,8 @@ def notes_on(launch: Launch) -> Iterator[str]:
         yield "Ollama serves this family of model one request at a time, whatever OLLAMA_NUM_PARALLEL says."
     if options.flash_attention and not context.flash_attention:
         yield "This release has no flash attention for this model on this machine."
+    if context.gave_up_flash:
+        yield "With so many requests and a model partly in RAM, flash attention is off unless OLLAMA_FLASH_ATTENTION=1."
     if context.key_type != options.kv_cache_type:
         yield "The cache stays f16: this release quantises it only when OLLAMA_FLASH_ATTENTION=1 takes effect."
     if options.use_mmap and launch.why_unmapped:

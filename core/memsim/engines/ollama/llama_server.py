@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from memsim.engines.llamacpp.choices import gives_up_flash
 from memsim.engines.llamacpp.context import Context
 from memsim.engines.llamacpp.fit import fit
 from memsim.engines.llamacpp.host_caches import host_caches
@@ -46,7 +47,7 @@ def _launch(request: Request) -> Launch:
 
 
 def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu: bool) -> Launch:
-    scenario, options, weights = request.scenario, request.options, request.weights
+    scenario, options = request.scenario, request.options
     context = Context(
         release=find_release(request.release.llama_cpp),
         backend=cards[0].library if cards else "cpu",
@@ -58,10 +59,9 @@ def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu:
         flash_attention=options.flash_attention is not False,
     )
     free = {card.number: card.usable for card in cards}
-    load = load_of(scenario.model, weights, context, tuple(free))
-    plan = split_layers(load.layers, load.layers if request.num_gpu is None else request.num_gpu, free)
-    targets = _targets(load, free, projector_on_gpu)
-    _, plan = fit(load, plan, targets, may_shorten=False, may_move=request.num_gpu is None)
+    load, plan = _fit(request, context, free, projector_on_gpu)
+    if options.flash_attention is None and gives_up_flash(load, plan):
+        load, plan = _fit(request, context.without_auto_flash(), free, projector_on_gpu)
 
     unmapped = why_unmapped(request, cards, size)
     allocation = allocate(
@@ -75,6 +75,12 @@ def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu:
     )
     sizes = _logged_sizes(load, plan, mapped=not unmapped)
     return Launch(request, allocation, *sizes, context.micro_batch, unmapped, notes=tuple(model_notes(load)))
+
+
+def _fit(request: Request, context: Context, free: dict[int, int], projector_on_gpu: bool) -> tuple[Load, Plan]:
+    load = load_of(request.scenario.model, request.weights, context, tuple(free))
+    plan = split_layers(load.layers, load.layers if request.num_gpu is None else request.num_gpu, free)
+    return fit(load, plan, _targets(load, free, projector_on_gpu), may_shorten=False, may_move=request.num_gpu is None)
 
 
 def _targets(load: Load, free: dict[int, int], projector_on_gpu: bool) -> dict[int, int]:

@@ -18,10 +18,9 @@ _RESTART_NOTE = "The command starts a server with these settings, so quit the Ol
 
 
 def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
-    request = read_request(scenario, options)
-    launch = launch_llama_server(request) if request.release.starts_llama_server else launch_runner(request)
+    launch = launch_ollama(scenario, options)
     verdict, reason = explain(launch)
-    needs_switch = launch.load.context.backend == "vulkan" and not request.release.vulkan_by_default
+    needs_switch = launch.load.context.backend == "vulkan" and not launch.request.release.vulkan_by_default
     variables = server_variables(options, needs_switch)
     return Placement(
         verdict=verdict,
@@ -35,6 +34,12 @@ def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
         processor=None if verdict is Verdict.WONT_LOAD else processor(launch.size, launch.size_vram),
         terms=partial(terms_of, launch),
     )
+
+
+def launch_ollama(scenario: Scenario, options: Ollama) -> Launch:
+    """Its `size` and `size_vram` are what `ollama ps` shows."""
+    request = read_request(scenario, options)
+    return launch_llama_server(request) if request.release.starts_llama_server else launch_runner(request)
 
 
 def processor(size: int, size_vram: int) -> str:

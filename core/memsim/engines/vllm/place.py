@@ -14,7 +14,7 @@ from memsim.engines.vllm.releases import version_numbers
 from memsim.engines.vllm.remedy import remedy
 from memsim.engines.vllm.working import memory_terms
 from memsim.scenario import Scenario, Vllm
-from memsim.units import plural
+from memsim.units import format_tokens, plural
 
 _TIGHT_REQUESTS, _HEALTHY_REQUESTS = 2, 8
 
@@ -71,7 +71,7 @@ def _judge_pool(allocation: Allocation) -> tuple[Verdict, str]:
     held = int(allocation.requests_held(tokens)) if tokens < launch.max_model_len else 0
 
     pool = "The pool" if launch.replicas == 1 else "Each replica's pool"
-    shorter = f", or {held:,} at your lengths" if held > full_length else ""
+    shorter = f", or {held:,} of yours once they reach {format_tokens(tokens)} tokens" if held > full_length else ""
     reason = f"{pool} holds {plural(full_length, 'full-length request')}{shorter}."
     if full_length < _TIGHT_REQUESTS:
         return Verdict.KV_STARVED, reason
