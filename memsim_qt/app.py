@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,14 +47,19 @@ def start(file: Path | None) -> "tuple[Application, Window]":
 
     app, session = Application(), Session.load()
     follow_system(app, session.appearance)
-    window = open_window(file, session)
+    # Under a style sheet Qt styles a widget anew each time that it or a parent joins a layout.
+    sheet = app.styleSheet()
+    app.setStyleSheet("")
+    window = open_window(file, session, before_showing=partial(app.setStyleSheet, sheet))
     app.opened.connect(window.open_path)
     gc.freeze()
     gc.enable()
     return app, window
 
 
-def open_window(file: Path | None, session: "Session | None" = None) -> "Window":
+def open_window(
+    file: Path | None, session: "Session | None" = None, before_showing: Callable[[], None] = lambda: None
+) -> "Window":
     """A file that can't be used still gets a window, which says why: there may be no terminal to say it in."""
     from PySide6.QtCore import QTimer
 
@@ -69,9 +74,10 @@ def open_window(file: Path | None, session: "Session | None" = None) -> "Window"
     except Exception:
         if not session.tabs:
             raise
-        return open_window(file, session.abandon())  # Else it would fail the same way at every start.
+        return open_window(file, session.abandon(), before_showing)  # Else it would fail the same way at every start.
     if session.offers_detection:
         window.commands.offer_detection()
+    before_showing()
     window.show()
     if file:  # Inside the event loop, where any error gets its dialog.
         QTimer.singleShot(0, window, partial(window.open_path, file))

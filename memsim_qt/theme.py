@@ -29,6 +29,7 @@ class Theme:
     second: str  # A plot's second line.
     caution: str
     danger: str
+    spill: str  # Of what is read from the SSD.
     gpu_layers: tuple[str, str]  # Neighbouring GPUs take turns.
     ram_layer: str
 
@@ -46,6 +47,7 @@ LIGHT = Theme(
     second="#00795a",
     caution="#9a5200",
     danger="#c0261c",
+    spill="#8a2bb0",
     gpu_layers=("#334155", "#5b6b84"),
     ram_layer="#ccd3df",
 )
@@ -62,6 +64,7 @@ DARK = Theme(
     second="#2fc79b",
     caution="#f0b03c",
     danger="#ff8178",
+    spill="#d79bf2",
     gpu_layers=("#c5cedd", "#94a1b8"),
     ram_layer="#434b5b",
 )

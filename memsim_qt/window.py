@@ -101,8 +101,9 @@ class Window(QMainWindow):
         return True
 
     def display_state(self) -> None:
-        path = self.document.tabs.origin.path
-        self.setWindowTitle(f"{path.name.replace('[*]', '[*][*]')}[*] – MemSim" if path else "MemSim[*]")
+        path, scenario = self.document.tabs.origin.path, self.document.scenario
+        name = path.name if path else f"{scenario.model.name[:80]} {scenario.quant}"
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – MemSim")
         self.setWindowModified(bool(path) and self.document.tabs.modified)
         self._menus.display()
         self.notice.review()

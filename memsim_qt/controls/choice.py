@@ -37,6 +37,7 @@ class Choice(QComboBox):
 
     chosen = Signal(object)  # The user picked an option: its value.
     typed = Signal(str)  # The user entered text of their own.
+    escaped = Signal()
 
     def __init__(self, name: str, options: Callable[[], Sequence[Option]], editable: bool = False) -> None:
         super().__init__()
@@ -132,6 +133,7 @@ class Choice(QComboBox):
         if editor and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
             if event.key() == Qt.Key.Key_Escape:
                 self.display(self._current)
+                self.escaped.emit()
             self._enter_text()
             editor.selectAll()
             return

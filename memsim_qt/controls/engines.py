@@ -114,7 +114,7 @@ LLAMA_SERVER = (
     Advanced("Split mode", "split_mode", ("layer", "tensor")),
     AdvancedTyped("Tensor split", "tensor_split", lambda now: [(1.0,) * max(1, len(now.scenario.machine.gpus))]),
     AdvancedTyped("Fit margin", "fit_target", (0, 256, 512, 1024, 2048), measured("MiB")),
-    Advanced("Full SWA", "swa_full", ON_OFF),
+    Advanced("Full windows", "swa_full", ON_OFF),
     AdvancedTyped("Prompt cache", "cache_ram", (0, 2048, 4096, 8192, 16384), measured("MiB")),
     AdvancedTyped("Checkpoints", "ctx_checkpoints", (0, 4, 8, 16, 32)),
     Advanced("Vision", "mmproj", ON_OFF, enabled=_has_vision),

@@ -13,15 +13,16 @@ from memsim_qt.controls.choice import Choice, Option
 from memsim_qt.controls.gpus import gpu_groups, gpu_option, gpu_options, overrides
 from memsim_qt.controls.machine_status import MachineStatus
 from memsim_qt.controls.search import SearchChoice, SearchPopup
-from memsim_qt.controls.section import SettingsSection, column_in, labelled
+from memsim_qt.controls.section import SettingsSection, column_in
 from memsim_qt.controls.shared import MACHINE
 from memsim_qt.document import Document
-from memsim_qt.widgets import Link, tooltip
+from memsim_qt.widgets import Label, Link, tooltip
 
 NO_GPU = Option("No GPU", None, "CPU only")
 REMOVE = Option("Remove", None)
 CUSTOM = Option("Custom GPU…", "custom", "your own figures")
 COUNTS = (1, 2, 3, 4, 6, 8, 12, 16)
+LABEL_WIDTH = 36
 
 
 class GpuCount(Settings):
@@ -41,7 +42,12 @@ class GpuRow(QWidget):
         self.count.setToolTip(tooltip("How many of this GPU"))
         self.count.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.count.setFixedWidth(62)
-        row = labelled("+" if index else "GPU", self.gpu, label_width=30)
+        self.label = Label(tone="muted")
+        self.label.setFixedWidth(LABEL_WIDTH)
+        row = QHBoxLayout()
+        row.setSpacing(4)
+        row.addWidget(self.label)
+        row.addWidget(self.gpu, 1)
         row.addWidget(self.count)
         column_in(self).addLayout(row)
 
@@ -68,7 +74,7 @@ class MachineSection(SettingsSection):
         self._edit_gpu.setToolTip(tooltip("Set the GPU's memory, what is free of it, its speed and its slot"))
         self._edit_gpu.clicked.connect(lambda: self.customise(0))
         beneath = QHBoxLayout()
-        beneath.setContentsMargins(34, 0, 0, 0)
+        beneath.setContentsMargins(LABEL_WIDTH + 4, 0, 0, 0)
         beneath.addWidget(self._add_gpu)
         beneath.addStretch()
         beneath.addWidget(self._edit_gpu)
@@ -121,6 +127,7 @@ class MachineSection(SettingsSection):
         for choice, edit in ((row.gpu, self._set_gpu), (row.count, self._set_count)):
             choice.chosen.connect(partial(self.attempt, edit, index))
             choice.typed.connect(partial(self.attempt, edit, index))
+        row.count.escaped.connect(self.error.hide)
         self._gpu_rows.append(row)
         self._gpu_column.addWidget(row)
         self.grew.emit()
@@ -134,6 +141,8 @@ class MachineSection(SettingsSection):
         first = 0
         for row, (gpu, count) in zip(self._gpu_rows, groups, strict=False):
             row.display(gpu, count, any(path.startswith(f"gpus.{first}.") for path in self.document.tabs.guesses))
+            numbers = f"#{first}" if count == 1 else f"{first}–{first + count - 1}"  # As the stack has them.
+            row.label.setText(numbers if len(groups) > 1 else "GPU")
             first += count
         for index, row in enumerate(self._gpu_rows):
             row.setVisible(index < len(groups))

@@ -27,9 +27,9 @@ def column_in(widget: QWidget) -> QVBoxLayout:
     return column
 
 
-def labelled(text: str, field: QWidget, label_width: int = LABEL_WIDTH) -> QHBoxLayout:
+def labelled(text: str, field: QWidget) -> QHBoxLayout:
     label = Label(text, tone="muted")
-    label.setFixedWidth(label_width)
+    label.setFixedWidth(LABEL_WIDTH)
     label.setToolTip(field.toolTip())
     row = QHBoxLayout()
     row.setSpacing(4)
@@ -109,9 +109,10 @@ class SettingsSection(Section):
             choice.setToolTip(tooltip(control.description(type(self._settings))))
             choice.chosen.connect(partial(self.attempt, self._set, control))
             choice.typed.connect(partial(self._enter, control))
+            choice.escaped.connect(self.error.hide)
             self._choices.append((control, choice))
             if control.beside:
-                row.addWidget(choice, 9 if control.typed else 7)
+                row.addWidget(choice, 8 if control.typed else 7)
             else:
                 row = labelled(control.label, choice)
                 column.addLayout(row)

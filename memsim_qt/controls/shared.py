@@ -73,5 +73,5 @@ WORKLOAD = (
     Control("Pause", "think_s", (0, 1, 5, 10, 30, 60, 300), measured("s"), typed=True, advanced=True),
     Control("Shared prefix", "shared_tokens", (0, *LENGTHS), tokens, typed=True, advanced=True),
     Control("Chat so far", "cached_tokens", (0, *LENGTHS[3:]), tokens, typed=True, advanced=True),
-    Control("In all", "requests", (1, 2, 4, 10, 100, 1000), counted("request"), True, True, unset="no end"),
+    Control("Total requests", "requests", (1, 2, 4, 10, 100, 1000), counted("request"), True, True, unset="unlimited"),
 )

@@ -22,7 +22,7 @@ class Sidebar(QScrollArea):
     def __init__(self, document: Document, links: Mapping[str, Sequence[QAction]]) -> None:
         """`links` go beside the headings of "model", "machine" and "engine"."""
         super().__init__()
-        self._document, self._links = document, links
+        self._document, self._links, self._origin = document, links, document.tabs.origin
         model, self.machine = ModelSection(document), MachineSection(document)
         model.offer(links["model"])
         self.machine.offer(links["machine"])
@@ -47,6 +47,9 @@ class Sidebar(QScrollArea):
 
     def display(self, now: Estimate) -> None:
         engine = now.scenario.engine.name
+        if self._origin is not self._document.tabs.origin:  # Another scenario was opened: show its model.
+            self._origin = self._document.tabs.origin
+            self.verticalScrollBar().setValue(0)
         if engine not in self._engines:
             section = SettingsSection(ENGINE_TITLES[engine], self._document, "engine", ENGINE_CONTROLS[engine])
             section.offer(self._links["engine"])

@@ -14,7 +14,7 @@ from memsim_qt.widgets import Label
 
 Ticks = Sequence[tuple[float, str]]
 INVISIBLE = (0, 0, 0, 0)
-Y_STEPS = 3
+MOST_Y_STEPS = 4
 
 
 def round_step(least: float, steps: Sequence[float] = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)) -> float:
@@ -23,9 +23,14 @@ def round_step(least: float, steps: Sequence[float] = (1, 1.2, 1.5, 2, 2.5, 3, 4
     return next(step * power for step in (*steps, 10, 20) if step * power >= least)
 
 
-def rate_ticks(values: Sequence[float]) -> Ticks:
-    step = round_step(max(values) / Y_STEPS)
-    return [(step * index, f"{step * index:,.8g}" if index else "0 tok/s") for index in range(Y_STEPS + 1)]
+def rate_ticks(values: Sequence[float], steps: int | None = None) -> Ticks:
+    """An axis that must share another's grid lines is given their number, and may get less round figures."""
+    top = max(values)
+    step = round_step(top / steps) if steps else round_step(top / MOST_Y_STEPS, (1, 2, 2.5, 5))
+    return [
+        (step * index, f"{step * index:,.8g}" if index else "0 tok/s")
+        for index in range((steps or math.ceil(top / step)) + 1)
+    ]
 
 
 def time_ticks(milliseconds: Sequence[float]) -> Ticks:
@@ -38,6 +43,8 @@ def time_ticks(milliseconds: Sequence[float]) -> Ticks:
 
 
 class Canvas(QWidget):
+    upright_grid = False
+
     def __init__(self, name: str, headroom: int) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -54,7 +61,8 @@ class Canvas(QWidget):
         self._axes = {}
         for side, cell in (("left", (0, 0)), ("right", (0, 2)), ("bottom", (1, 1))):
             axis = self._axes[side] = pg.AxisItem(side, pen=INVISIBLE, tickPen=INVISIBLE, linkView=self.plot)
-            axis.setStyle(tickFont=font(11), tickLength=0, tickAlpha=0, tickTextOffset=6, hideOverlappingLabels=False)
+            axis.setStyle(tickFont=font(11), tickLength=0, tickAlpha=0, tickTextOffset=6)
+            axis.setStyle(hideOverlappingLabels=30)  # Pixels by which a label may pass the axis's end.
             self.view.addItem(axis, *cell)
         self._axes["left"].setWidth(56)
         self._axes["right"].setWidth(38)
@@ -80,12 +88,15 @@ class Canvas(QWidget):
     ) -> None:
         theme = current_theme()
         self.view.setBackground(theme.card)
-        self.plot.setRange(xRange=x_range, yRange=y_range, padding=1e-6)  # With none, rounding can drop an end's tick.
+        self.plot.setRange(xRange=x_range, yRange=y_range, padding=0)
         for side, ticks in (("bottom", bottom), ("left", left), ("right", right)):
             self._axes[side].setTicks([list(ticks)])
             self._axes[side].setTextPen(theme.second if side == "right" else theme.muted)
-        heights = [height for height, _ in left for _ in x_range]
-        self._grid.setData(list(x_range) * len(left), heights, connect="pairs", pen=pg.mkPen(theme.track))
+        if self.upright_grid:
+            ends = [(x, y) for x, _ in bottom for y in y_range]
+        else:
+            ends = [(x, y) for y, _ in left for x in x_range]
+        self._grid.setData(*map(list, zip(*ends, strict=True)), connect="pairs", pen=pg.mkPen(theme.track))
 
     def to_data(self, position: QPointF) -> QPointF:
         """From this widget's pixels to the plot's coordinates."""

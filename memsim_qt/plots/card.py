@@ -8,7 +8,6 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 
-from memsim.advice.context import context_shares
 from memsim.advice.curves import Point, Sweep
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
@@ -31,7 +30,7 @@ class PlotCard(Card):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._now = document.estimate
+        self._now, self._origin = document.estimate, document.tabs.origin
         self._charts = SLOT_CHARTS if document.scenario.gguf else POOL_CHARTS
         self._swept: tuple[Sweep, Scenario] | None = None
         self._unswept: Iterator[Point] = iter(())
@@ -68,6 +67,9 @@ class PlotCard(Card):
 
     def display(self, now: Estimate) -> None:
         self._now = now
+        if self._origin is not self._document.tabs.origin:  # Another scenario was opened.
+            self._origin = self._document.tabs.origin
+            self._switch.reset()
         if self.curve and isinstance(self.chart, Chart) and self._has_curve(self.chart.sweep):
             self.curve.mark(self.chart.sweep.here(now))
         else:
@@ -78,8 +80,7 @@ class PlotCard(Card):
         return on_curve and bool(self.points) and self.points[0].x <= sweep.read(self._now) <= self.points[-1].x
 
     def _draw_later(self) -> None:
-        totals = self.chart is SLOT_CHARTS[0] and context_shares(self._now.scenario.engine) > 1
-        self._title.setText(self.chart.title + ", all slots together" * totals)
+        self._title.setText(self.chart.title_for(self._now))
         self._key.display(self.chart)
         if self._painted:
             self.pending.start()

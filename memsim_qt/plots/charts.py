@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from memsim.advice.compare import format_rate, format_wait
+from memsim.advice.context import context_shares
 from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Point, Sweep
+from memsim.estimate import Estimate
+from memsim.speed.timeline import MOST_CLIENTS
 from memsim.units import format_tokens, plural
 
 
@@ -32,6 +35,10 @@ class Chart:
     octaves: bool = False  # The x axis is logarithmic, and the marker stops only at round sizes.
     times: bool = False  # The values are milliseconds, on a logarithmic axis.
 
+    def title_for(self, now: Estimate) -> str:
+        divided = self.sweep is CONTEXT and context_shares(now.scenario.engine) > 1
+        return self.title.replace("context", "total context") if divided else self.title
+
     def show_y(self, value: float) -> str:
         return format_wait(value) if self.times else format_rate(value)
 
@@ -39,7 +46,12 @@ class Chart:
 @dataclass(frozen=True)
 class Timeline:
     name: str = "Timeline"
-    title: str = "Requests over time"
+
+    def title_for(self, now: Estimate) -> str:
+        replicas = now.placement.layout.replicas
+        if now.scenario.workload.concurrency > MOST_CLIENTS * replicas:
+            return f"Requests over time, with only {MOST_CLIENTS} clients"
+        return "Requests over time" + ", on one replica" * (replicas > 1)
 
 
 def _requests(count: int) -> str:
@@ -48,12 +60,12 @@ def _requests(count: int) -> str:
 
 AT_ONCE = "Requests at once"
 EACH = Series("each request", "decode_tok_s")
-TOTAL = Series("all requests", "total_tok_s")
+TOTAL = Series("all, prompts included", "total_tok_s")
 
 SLOT_CHARTS: tuple[Chart | Timeline, ...] = (
     Chart(
         "Context",
-        "Speed against context",
+        "Speed per request against context",
         CONTEXT,
         "Context (tokens)",
         format_tokens,

@@ -50,7 +50,7 @@ class CurvePlot(Canvas):
         left = (
             time_ticks(ranges + seconds) if chart.times else rate_ticks(ranges + ([] if chart.own_scale else seconds))
         )
-        right = rate_ticks(seconds) if chart.own_scale else []
+        right = rate_ticks(seconds, len(left) - 1) if chart.own_scale else []
         scale = left[-1][0] / right[-1][0] if right else 1
         x_range = (self.x_of(points[0].x), self.x_of(points[-1].x))
         self.set_axes(x_range, (left[0][0], left[-1][0]), self._x_ticks(), left, [(y * scale, s) for y, s in right[1:]])

@@ -37,6 +37,9 @@ class Switch(QWidget):
     def index(self) -> int:
         return self._group.checkedId()
 
+    def reset(self) -> None:
+        self._group.button(0).setChecked(True)
+
     def _toggle(self, index: int, checked: bool) -> None:
         if checked:
             self.switched.emit()

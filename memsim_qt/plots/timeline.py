@@ -14,6 +14,8 @@ TIME_STEPS = 9
 
 
 class TimelinePlot(Canvas):
+    upright_grid = True
+
     def __init__(self) -> None:
         super().__init__("Timeline of requests", headroom=6)
         self.spans: Sequence[RequestSpan] = ()

@@ -22,12 +22,13 @@ class Zones(PixelItem):
         """A zone reaches halfway to the points on either side of it. Its name goes below where the line is high."""
         xs = [x for x, _ in regimes]
         edges = [xs[0], *((left + right) / 2 for left, right in pairwise(xs)), xs[-1]]
-        # A model that is always partly in RAM needs no shading: the pill has said so.
-        sometimes_fits = any(regime is None for _, regime in regimes)
+        # The best that the model does anywhere needs no shading: the pill has said so.
+        present = {regime for _, regime in regimes}
+        best = next((each for each in (None, Regime.EXPERTS, Regime.OFFLOAD) if each in present), None)
         self.zones, self._named_below, first = [], [], 0
         for regime, run in groupby(regime for _, regime in regimes):
             last = first + len(list(run))
-            if regime and (regime is not Regime.OFFLOAD or sometimes_fits):
+            if regime and regime is not best:
                 self.zones.append((regime, edges[first], edges[last]))
                 self._named_below.append(high[first])
             first = last
@@ -35,7 +36,8 @@ class Zones(PixelItem):
 
     def paint(self, painter: QPainter, *_: object) -> None:
         theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()
-        colours = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.danger, Regime.CUT: theme.muted}
+        colours = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.spill, Regime.CUT: theme.muted}
+        colours |= {Regime.EXPERTS: theme.second}
         painter.resetTransform()
         for (regime, left, right), below in zip(self.zones, self._named_below, strict=True):
             colour = colours.get(regime, theme.caution)

@@ -72,11 +72,14 @@ def _draw_bar(painter: QPainter, cell: Cell, shares: Sequence[float]) -> None:
     beyond = track.adjusted(track.width() * bar.capacity / bar.span, 0, 0, 0)
     if bar.overflow:
         _draw_overflow(painter, beyond)
+    unnamed = []
     for kind, size, box in segments:
         # A label keeps clear of the line that marks the capacity.
         crossed = bar.overflow and box.left() < beyond.left() < min(box.left() + WIDEST_LABEL, box.right())
-        if box.width() >= NARROWEST_LABEL:
-            _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box)
+        if not _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box):
+            unnamed.append((kind, size))
+    if unnamed and not cell.compact:
+        _draw_names(painter, unnamed, track.adjusted(segments[-1][2].right() - track.left() + 8, 0, -4, 0))
 
 
 def _draw_context_marks(painter: QPainter, bar: Bar, box: QRectF) -> None:
@@ -101,8 +104,10 @@ def _draw_overflow(painter: QPainter, box: QRectF) -> None:
     painter.drawLine(QLineF(box.left(), box.top() - 1, box.left(), box.bottom() + 1))
 
 
-def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF) -> None:
-    """The name and the size if they fit, else the size, on a ground that hides any marks behind it."""
+def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF) -> bool:
+    """The name and the size if they fit, else the size, on a ground that hides any marks. Says if it was named."""
+    if box.width() < NARROWEST_LABEL:
+        return False
     face = font(11, bold=True)
     for text in (f"{kind.name} {briefly(size)}", briefly(size)):
         width = text_width(text, face) + 6
@@ -111,4 +116,12 @@ def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF) -> None:
             ground = QRectF(left, box.center().y() - 7.5, width, 15)
             fill_rounded(painter, ground, kind.colour, 3)
             draw_text(painter, ground, text, face, kind.ink, CENTRE)
-            return
+            return text.startswith(kind.name)
+    return False
+
+
+def _draw_names(painter: QPainter, segments: Sequence[tuple[Kind, int]], free: QRectF) -> None:
+    """Segments too narrow for their names get them in the free part of the bar, if all of them fit."""
+    text = " · ".join(f"{kind.name} {briefly(size)}" for kind, size in segments)
+    if text_width(text, font(11)) <= free.width():
+        draw_text(painter, free, text, font(11), current_theme().muted)

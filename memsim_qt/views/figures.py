@@ -28,18 +28,18 @@ def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
         f"How fast one reply is written, under this workload. {RANGE}",
         _working("decode_tok_s"),
     )
-    queue = f" · {speed.waiting:,.0f} queued" if speed.waiting > 0.5 else ""
     total = Figure(
         "Throughput",
         format_rate(speed.total_tok_s),
-        _likely(speed, "total_tok_s", format_figure) + queue,
+        _likely(speed, "total_tok_s", format_figure) + " · with prompts",
         f"The reply tokens of all requests, over a time that includes reading their prompts. {RANGE}",
         _working("total_tok_s"),
     )
+    mean, p95 = format_wait(speed.ttft_ms), format_wait(speed.ttft_p95_ms)
     first = Figure(
         "First token",
-        format_wait(speed.ttft_ms),
-        f"{_likely(speed, 'ttft_ms', format_wait)} · p95 {format_wait(speed.ttft_p95_ms)}",
+        mean,
+        _likely(speed, "ttft_ms", format_wait) + f" · p95 {p95}" * (p95 != mean),
         f"The mean wait for a reply to start, queueing included; 95% of requests wait no longer than p95. {RANGE}",
         _working("ttft_ms"),
     )
@@ -53,6 +53,12 @@ def speed_figures(now: Estimate, speed: Speed) -> tuple[Figure, ...]:
     shares = [f"{name} {share:.0%}" for name, share in speed.time_shares.items() if share >= 0.005]
     limit = Figure("Limited by", speed.limited_by, " · ".join(shares), "Where the time goes.", _working("limited_by"))
     return (each, total, first, prompts, limit) if now.scenario.gguf else (total, each, first, prompts, limit)
+
+
+def about_queue(now: Estimate) -> str:
+    """The verdict is about memory, and can be good while most requests wait."""
+    waiting = round(now.speed.waiting) if now.speed else 0
+    return f"{waiting:,} of {now.scenario.workload.concurrency:,} in the queue" if waiting else ""
 
 
 def _working(figure: str) -> Callable[[Estimate], Working]:

@@ -23,7 +23,7 @@ class Home(NamedTuple):
     name: str
     host_share: float = 0.0
 
-    def holding(self, layers: int) -> str:
+    def holding(self, layers: int | str) -> str:
         return f"{layers} {'in' if self.device == HOST else 'on'} {self.name}"
 
 
@@ -40,6 +40,11 @@ class Lane(NamedTuple):
                 runs.append((home, first, length))
             first += length
         return runs
+
+    def describe(self, home: Home, count: int) -> str:
+        """A layer that is split is named with those in RAM, where the verdict counts it."""
+        split = sum(bool(each and each.host_share) for each in self.homes) if home.device == HOST else 0
+        return home.holding(f"{count} and part of {split}" if split else count)
 
 
 def lanes_of(now: Estimate) -> tuple[Lane, ...]:
@@ -67,11 +72,12 @@ class LayerStrip(Painted):
     def __init__(self) -> None:
         super().__init__("Where each layer lives")
         self.lanes: tuple[Lane, ...] = ()
+        self._loads = True
 
-    def display(self, lanes: tuple[Lane, ...]) -> None:
+    def display(self, lanes: tuple[Lane, ...], loads: bool) -> None:
         self.setVisible(bool(lanes))
-        if lanes != self.lanes:
-            self.lanes = lanes
+        if (lanes, loads) != (self.lanes, self._loads):
+            self.lanes, self._loads = lanes, loads
             runs = (f"{lane.title}: {home.holding(count)}" for lane in lanes for home, _, count in lane.runs())
             self.setAccessibleDescription("; ".join(runs))
             self.setFixedHeight(max(2, len(lanes)) * LANE_PITCH)
@@ -85,25 +91,30 @@ class LayerStrip(Painted):
         if not self.lanes:
             return
         theme, blocks = current_theme(), len(self.lanes[0].homes) - 1
+        subtitle = f"{blocks} + output" if self._loads else "if it loaded"
         draw_text(painter, QRectF(0, 0, TITLE_WIDTH, 16), "Layers", font(bold=True), theme.text)
-        draw_text(painter, QRectF(0, 14, TITLE_WIDTH, 16), f"{blocks} + output", font(11), theme.muted)
+        draw_text(painter, QRectF(0, 14, TITLE_WIDTH, 16), subtitle, font(11), theme.muted)
         devices = list(dict.fromkeys(home.device for home in self.lanes[0].homes if home and home.device != HOST))
         height = LANE_HEIGHT if len(self.lanes) > 1 else LANE_HEIGHT + 6
         for index, lane in enumerate(self.lanes):
             top = index * LANE_PITCH + (0 if len(self.lanes) > 1 else 5)
             if len(self.lanes) > 1:
                 draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
+            painter.setOpacity(1 if self._loads else 0.5)
             for home, first, count in lane.runs():
                 shade = devices.index(home.device) % 2 if home.device in devices else 0
                 box = QRectF(TITLE_WIDTH + first * self._pitch, top, count * self._pitch, height)
-                self._draw_run(painter, home, count, box, theme.gpu_layers[shade])
+                self._draw_run(painter, lane, first, count, box, theme.gpu_layers[shade])
+            painter.setOpacity(1)
 
-    def _draw_run(self, painter: QPainter, home: Home, count: int, box: QRectF, gpu_colour: str) -> None:
+    def _draw_run(self, painter: QPainter, lane: Lane, first: int, count: int, box: QRectF, gpu_colour: str) -> None:
         """A cell for each layer; the first few are joined to carry the device's name."""
         theme, pitch, face = current_theme(), self._pitch, font(10, bold=True)
+        home = lane.homes[first]
+        assert home
         colour, ink = (theme.ram_layer, theme.text) if home.device == HOST else (gpu_colour, theme.card)
         gap = 2 if pitch > 9 else 1
-        labels = (home.holding(count), home.name, home.name.replace("GPU ", "#"))
+        labels = (lane.describe(home, count), home.holding(count), home.name, home.name.replace("GPU ", "#"))
         label = next((label for label in labels if text_width(label, face) + 8 <= box.width()), "")
         joined = min(count, int((text_width(label, face) + 8) / pitch) + 1) if label else 1
         edges = [round(box.left() + layer * pitch) for layer in (0, *range(joined, count + 1))]
@@ -113,7 +124,9 @@ class LayerStrip(Painted):
         painter.drawRects(cells)  # In one call: there may be hundreds, on every move of a drag.
         if home.host_share:
             painter.setBrush(QColor(theme.ram_layer))
-            painter.drawRects([cell.adjusted(0, 0, -cell.width() * (1 - home.host_share), 0) for cell in cells])
+            kept, before = cells[0].width() * (1 - home.host_share), lane.homes[first - 1]
+            left, right = (0, -kept) if before and before.device == HOST else (kept, 0)  # Each part beside its like.
+            painter.drawRects([cell.adjusted(left, 0, right, 0) for cell in cells])
         elif label:
             draw_text(painter, cells[0], label, face, ink, CENTRE)
 

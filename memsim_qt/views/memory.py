@@ -67,7 +67,7 @@ class MemoryCard(Card):
         present = {kind for bar in bars for kind, _ in bar.segments}
         self._legend.display([kind for kind in (WEIGHTS, EXPERTS, CONTEXT, POOL, COMPUTE, OVERHEAD) if kind in present])
         self.stack.display(bars)
-        self.layers.display(lanes_of(now))
+        self.layers.display(lanes_of(now), now.placement.loads)
         self.pool.display(_about_pool(now))
         self.pool.setVisible(bool(self.pool.text))
         self.split.setText(_about_split(now))

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from memsim.estimate import Estimate
 from memsim.units import ceil_div
+from memsim.working import Working
 from memsim_qt.theme import current_theme
 from memsim_qt.views.askable import Askable, Question, Spot
 from memsim_qt.views.bars import EXPERTS, WEIGHTS, Bar, Kind, exactly
@@ -76,10 +77,19 @@ def _keys(bar: Bar) -> list[Hashable]:
 
 
 def _question(bar: Bar, kind: Kind, size: int) -> Question:
-    shared = {WEIGHTS, EXPERTS} <= {other for other, _ in bar.segments} and kind.part == "weights"
-    meaning = f"{kind.meaning}." + (" The working adds up weights and experts together." if shared else "")
-    working = partial(Estimate.memory_working, device=bar.device, part=kind.part)
-    return Question(f"{bar.title}, {kind.name}", exactly(size), meaning, working)
+    return Question(f"{bar.title}, {kind.name}", exactly(size), f"{kind.meaning}.", partial(_working, bar, kind))
+
+
+def _working(bar: Bar, kind: Kind, now: Estimate) -> Working:
+    """Weights and experts are one part of the memory, and two segments."""
+    working = now.memory_working(bar.device, kind.part)
+    if kind.part != "weights" or not {WEIGHTS, EXPERTS} <= dict(bar.segments).keys():
+        return working
+    experts = tuple(term for term in working.terms if "experts" in term.name.lower())
+    if not experts:  # What vLLM leaves in RAM is one term.
+        return working._replace(conclusion="Weights and experts together")
+    others = tuple(term for term in working.terms if term not in experts)
+    return working._replace(terms=experts if kind is EXPERTS else others)
 
 
 def _describe(bar: Bar) -> str:

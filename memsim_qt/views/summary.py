@@ -1,16 +1,29 @@
 """The verdict, the headline figures and the notes."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QHBoxLayout
 
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate
+from memsim.units import round_up
 from memsim_qt.theme import current_theme, font
-from memsim_qt.views.askable import Askable, Question, Spot
-from memsim_qt.views.figures import Figure, speed_figures
+from memsim_qt.views.figures import about_queue, speed_figures
+from memsim_qt.views.headline import Figures
 from memsim_qt.views.shortfall import shortfall_figures
-from memsim_qt.widgets import CENTRE, Card, Label, Line, Link, Painted, draw_text, fill_rounded, text_width, tooltip
+from memsim_qt.widgets import (
+    CENTRE,
+    RIGHT,
+    Card,
+    Label,
+    Line,
+    Link,
+    Painted,
+    draw_text,
+    fill_rounded,
+    text_width,
+    tooltip,
+)
 
 # White text has a contrast of 4.5 or more on each.
 PILL_COLOURS = {
@@ -22,7 +35,6 @@ PILL_COLOURS = {
     Verdict.TIGHT: "#b45309",
     Verdict.HEALTHY: "#15803d",
 }
-COLUMN_SHARES = (1.0, 0.98, 1.06, 0.86, 1.3)
 
 
 class Pill(Painted):
@@ -43,58 +55,20 @@ class Pill(Painted):
         draw_text(painter, box, self.verdict, font(12, bold=True), "#ffffff", CENTRE)
 
 
-class Figures(Askable):
+class Queue(Line):
     def __init__(self) -> None:
-        super().__init__("Headline figures")
-        self.figures: tuple[Figure, ...] = ()
-        self.setFixedHeight(61)
+        super().__init__("Queue", RIGHT)
 
-    def display(self, figures: tuple[Figure, ...]) -> None:
-        self.figures = figures
-        self.setAccessibleDescription(". ".join(f"{each.title} {each.value}, {each.detail}" for each in figures))
-        self.update()
-
-    def _columns(self) -> list[tuple[Figure, QRectF]]:
-        columns, left = [], 0.0
-        for figure, share in zip(self.figures, COLUMN_SHARES, strict=False):
-            width = self.width() * share / sum(COLUMN_SHARES)
-            columns.append((figure, QRectF(left, 0, width - 8, self.height())))
-            left += width
-        return columns
-
-    def spots(self) -> list[Spot]:
-        return [
-            Spot(box, Question(figure.title, f"{figure.value} ({figure.detail})", figure.meaning, figure.working))
-            for figure, box in self._columns()
-        ]
+    def display(self, text: str) -> None:
+        super().display(text)
+        self.setVisible(bool(text))
+        self.setFixedWidth(round_up(int(text_width(text, font(bold=True))), 32))  # So that a drag seldom moves it.
 
     def draw(self, painter: QPainter) -> None:
-        theme, lit = current_theme(), self.lit()
-        for figure, box in self._columns():
-            left, width = box.left(), box.width()
-            is_lit = lit is not None and lit.box == box
-            large = font(21, bold=True)
-            face = large if text_width(figure.value, large) <= width else font(16, bold=True)
-            draw_text(painter, QRectF(left, 2, width, 16), figure.title, font(), theme.muted)
-            draw_text(painter, QRectF(left, 18, width, 27), figure.value, face, theme.accent if is_lit else theme.text)
-            draw_text(painter, QRectF(left, 45, width, 16), _fitting(figure.detail, width), font(11), theme.muted)
-            _draw_query(painter, QRectF(left + text_width(figure.title, font()) + 6, 3.5, 13, 13), is_lit)
+        draw_text(painter, QRectF(self.rect()), self.text, font(bold=True), current_theme().caution, RIGHT)
 
-
-def _draw_query(painter: QPainter, box: QRectF, filled: bool) -> None:
-    """The ringed question mark that says a figure can be clicked."""
-    theme = current_theme()
-    painter.setPen(QPen(QColor(theme.accent), 1))
-    painter.setBrush(QColor(theme.accent if filled else theme.card))
-    painter.drawEllipse(box)
-    draw_text(painter, box, "?", font(10, bold=True), theme.on_accent if filled else theme.accent, CENTRE)
-
-
-def _fitting(detail: str, width: float) -> str:
-    """Drops whole parts from the end; the tooltip keeps them."""
-    while " · " in detail and text_width(detail, font(11)) > width:
-        detail = detail.rpartition(" · ")[0]
-    return detail
+    def explain(self, position: QPointF) -> str:
+        return "On average, this many requests wait for a slot or for room in the cache. First token includes the wait."
 
 
 class SummaryCard(Card):
@@ -109,6 +83,7 @@ class SummaryCard(Card):
         self.processor.setToolTip(tooltip("The PROCESSOR column of `ollama ps`"))
         self.calibrated = Label("✓ Calibrated", bold=True, tone="second")
         self.calibrated.setToolTip(tooltip("The speeds are fitted to a benchmark of this machine"))
+        self.queue = Queue()
         self.figures = Figures()
         self.first_note = Line("Note")
         self.all_notes = Label(pixels=11, tone="muted", wrap=True)
@@ -122,6 +97,7 @@ class SummaryCard(Card):
         verdict.setSpacing(12)
         verdict.addWidget(self.pill)
         verdict.addWidget(self.reason, 1)
+        verdict.addWidget(self.queue)
         verdict.addWidget(self.processor)
         verdict.addWidget(self.calibrated)
         notes = QHBoxLayout()
@@ -136,6 +112,7 @@ class SummaryCard(Card):
         placement = now.placement
         self.pill.display(placement.verdict)
         self.reason.setText(placement.reason)
+        self.queue.display(about_queue(now))
         self.processor.setText(f"ollama ps:  {placement.processor}")
         self.processor.setVisible(placement.loads and placement.processor is not None)
         self.figures.display(speed_figures(now, now.speed) if now.speed else shortfall_figures(now))

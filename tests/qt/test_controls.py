@@ -148,3 +148,10 @@ def test_a_unified_chip_is_the_only_gpu_and_has_its_own_sizes(user):
     assert [option.value for option in user.control("ram_gib").options()] == [24, 48, 64]
     assert not user.control("ram_type").isEnabled()
     assert user.control("os").currentText() == "auto (macOS)"
+
+
+def test_escape_takes_a_refusal_away(user, qtbot):
+    user.type("ctx_size", "lots")
+    assert user.errors()
+    qtbot.keyClick(user.control("ctx_size"), Qt.Key.Key_Escape)
+    assert not user.errors()

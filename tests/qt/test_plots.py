@@ -107,3 +107,16 @@ def test_the_context_marker_steps_by_quarter_octaves_where_the_curve_needs_no_po
     qtbot.keyClick(user.plot().marker, Qt.Key.Key_Right)
     assert user.scenario.engine.ctx_size == 10 * 1024
     assert 10 * 1024 not in [point.x for point in user.page.plots.points]
+
+
+def test_only_what_is_worse_than_the_models_best_is_shaded(start):
+    engine = {"name": "llama-server", "ctx_size": "128K", "parallel": 2}
+    user = start(model="Qwen/Qwen3.5-35B-A3B", machine={"gpus": ["rtx-3070-ti-laptop"], "ram_gib": 64}, engine=engine)
+    assert [regime for regime, *_ in user.plot().zones.zones] == [Regime.CUT, Regime.OFFLOAD]
+    assert Regime.EXPERTS in {point.regime for point in user.page.plots.points}
+
+
+def test_another_scenario_opens_on_the_first_plot(user):
+    user.click("Timeline plot")
+    user.menu("Examples", "ALL ON GPU")
+    assert user.page.plots.chart.name == "Context"

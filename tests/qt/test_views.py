@@ -6,11 +6,13 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
 from PySide6.QtWidgets import QLabel
 
+from memsim.layout import HOST
 from memsim.models.catalogue import find_model
 from memsim.units import MIB
 from memsim_qt.views.bars import CONTEXT
 from memsim_qt.views.cell import THINNEST
 from memsim_qt.views.glide import GLIDE_MS
+from memsim_qt.views.layers import Home, Lane
 
 BIG = "meta-llama/Llama-3.3-70B-Instruct"
 
@@ -102,3 +104,25 @@ def test_tab_goes_down_the_page(user):
     while chain[-1] is not wanted[-1]:
         chain.append(chain[-1].nextInFocusChain())
     assert [widget for widget in chain if widget in wanted] == wanted
+
+
+@pytest.mark.parametrize("engine", ["llama-server", "ollama", "vllm"])
+def test_weights_and_experts_each_have_their_own_working(start, engine):
+    user = start(model="openai/gpt-oss-20b", quant="MXFP4", engine={"name": engine})
+    stack = user.page.memory.stack
+    for (kind, size), spot in list(zip(stack.bars[0].segments, stack.spots(), strict=False))[:2]:
+        assert kind.name in ("Weights", "Experts")
+        assert spot.question.working(user.estimate).total == pytest.approx(size, abs=MIB)
+
+
+def test_a_queue_is_named_beside_a_good_verdict(user):
+    queue = user.page.summary.queue
+    assert not queue.isVisible()
+    user.type("concurrency", "5")
+    assert (queue.isVisible(), queue.text) == (True, "4 of 5 in the queue")
+
+
+def test_a_split_layer_is_named_with_those_in_ram():
+    ram = Home(HOST, "RAM")
+    lane = Lane("experts", (Home(0, "GPU"), Home(0, "GPU", 0.5), ram, ram))
+    assert lane.describe(ram, 2) == "2 and part of 1 in RAM"

@@ -9,6 +9,7 @@ from math import isclose
 from memsim.advice.context import OPTIONS, context_shares
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate, estimate
+from memsim.layout import HOST
 from memsim.scenario import Ollama, Scenario
 from memsim.scenario.settings import MOST_TOKENS
 from memsim.speed import predict_speed
@@ -29,7 +30,8 @@ class Regime(StrEnum):
     WONT_LOAD = "won't load"
     SSD_SPILL = "spills to the SSD"
     CUT = "requests cut to fit"
-    OFFLOAD = "partly in RAM"
+    EXPERTS = "experts in RAM"
+    OFFLOAD = "layers in RAM"  # Or their cache, or whatever Windows' driver moves there.
     POOL_FULL = "pool full: requests queue"
     SLOTS_FULL = "at max requests: the rest queue"
 
@@ -116,7 +118,11 @@ def _regime(there: Estimate) -> Regime | None:
         return Regime.SSD_SPILL
     if workload.cached_tokens + workload.prompt_tokens + workload.output_tokens > there.placement.limits.request_tokens:
         return Regime.CUT
-    return Regime.OFFLOAD if verdict is Verdict.CPU_OFFLOAD else None
+    if verdict is not Verdict.CPU_OFFLOAD:
+        return None
+    layout = there.placement.layout
+    only_experts = layout.ram.experts and all(HOST not in (at.device, at.context_device) for at in layout.layers)
+    return Regime.EXPERTS if only_experts else Regime.OFFLOAD
 
 
 def _write_slots(scenario: Scenario, slots: int) -> Scenario:
