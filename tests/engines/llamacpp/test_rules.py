@@ -116,7 +116,7 @@ def test_checkpoints_and_saved_prompts_take_ram():
         ({"model": "DeepSeek-V3.2"}, "approximate"),
         ({"model": GEMMA, "mmproj": True}, "a guess"),
         ({"version": "b5000"}, "follow the rules of b9222"),
-        ({"flash_attn": "off", "n_gpu_layers": 9}, "can be twice"),
+        ({"flash_attn": "off", "n_gpu_layers": 9}, "can be larger"),
     ],
 )
 def test_what_we_cannot_know_is_said(options, admission):

@@ -10,12 +10,12 @@ from memsim.engines.vllm.launch import Launch, resolve
 from memsim.engines.vllm.refusals import Refusal, format_refusals, memory_refusals, setup_refusals
 from memsim.engines.vllm.splitting import uneven_split
 from memsim.models.quants import nearest_quant
-from memsim.scenario.machine import MOST_GPUS
 from memsim.units import GIB, MIB, format_tokens
 
 Changes = dict[str, Any]  # Options, and also "quant" and "gpus": how many of the first card.
 
 _MOST_FOLLOW_UPS = 6
+_MOST_SUGGESTED_GPUS = 64  # Past that, the answer is another card.
 _WIDEST_TENSOR_PARALLEL = 16
 _FEW_REQUESTS = 16
 _SMALL_STEP_TOKENS = 2048
@@ -66,8 +66,8 @@ def _candidates(launch: Launch) -> Iterator[Changes]:
         if _may_hold_weights(launch, changes):
             yield from (changes | split for split in splits)
     if not launch.machine.unified:
-        counts = [2**power for power in range(len(launch.machine.gpus).bit_length(), MOST_GPUS.bit_length())]
-        for changes, count in product(({}, four_bits | leaner), counts):
+        counts = [2**power for power in range(len(launch.machine.gpus).bit_length(), _MOST_SUGGESTED_GPUS.bit_length())]
+        for changes, count in product((fuller, four_bits | leaner), counts):
             if _may_hold_weights(launch, more := changes | {"gpus": count}):
                 yield from (more | split for split in _splits(launch, count, with_idle_gpus=False))
 
