@@ -40,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def start(file: Path | None) -> "tuple[Application, Window]":
     """All that comes before the event loop."""
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Else it searches every installed package for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The plots' NumPy would start a spinning thread for each core.
     gc.disable()  # What is made from here to the first frame lives to the end, so collecting would only cost time.
     from memsim_qt.frame.application import Application
     from memsim_qt.frame.session import Session

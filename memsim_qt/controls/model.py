@@ -8,6 +8,7 @@ from memsim.models.model import Model
 from memsim.models.quants import quants_for, weigh
 from memsim.units import format_bytes, format_params
 from memsim_qt.controls.choice import Choice, Option
+from memsim_qt.controls.rows import COLUMN_BREAK
 from memsim_qt.controls.search import SearchChoice
 from memsim_qt.controls.section import Section, labelled
 from memsim_qt.document import Document
@@ -66,7 +67,7 @@ def _models() -> list[Option]:
 
 
 def _quant(name: str, size: int) -> Option:
-    return Option(f"{name}   {format_bytes(size)}", name)
+    return Option(f"{name}{COLUMN_BREAK}{format_bytes(size)}", name)
 
 
 def _size(params: int, active: int) -> str:

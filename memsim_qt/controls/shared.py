@@ -6,6 +6,7 @@ from memsim.estimate import Estimate
 from memsim.hardware.host import COMMON_RAM_TYPES, SSD_GB_S, SSD_NAMES
 from memsim.units import KIB
 from memsim_qt.controls.control import Control, counted, measured, tokens
+from memsim_qt.controls.rows import COLUMN_BREAK
 
 SYSTEM_NAMES = {"linux": "Linux", "windows": "Windows", "macos": "macOS"}
 RAM_SIZES_GIB = (8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048)
@@ -22,7 +23,7 @@ def _has_own_ram(now: Estimate) -> bool:
 
 
 def _ssd(value: str | float, now: Estimate) -> str:
-    return f"{SSD_NAMES[value]}   {SSD_GB_S[value]:g} GB/s" if isinstance(value, str) else f"{value:g} GB/s"
+    return f"{SSD_NAMES[value]}{COLUMN_BREAK}{SSD_GB_S[value]:g} GB/s" if isinstance(value, str) else f"{value:g} GB/s"
 
 
 MACHINE = (

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from memsim.estimate import Estimate
 from memsim.layout import HOST
-from memsim_qt.theme import current_theme, font
+from memsim_qt.theme import current_theme, font, translucent
 from memsim_qt.views.bars import gpu_names
 from memsim_qt.views.cell import TITLE_WIDTH, TOTAL_WIDTH
 from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, text_width
@@ -100,12 +100,10 @@ class LayerStrip(Painted):
             top = index * LANE_PITCH + (0 if len(self.lanes) > 1 else 5)
             if len(self.lanes) > 1:
                 draw_text(painter, QRectF(0, top, self.width(), height), lane.title, font(11), theme.muted, RIGHT)
-            painter.setOpacity(1 if self._loads else 0.5)
             for home, first, count in lane.runs():
                 shade = devices.index(home.device) % 2 if home.device in devices else 0
                 box = QRectF(TITLE_WIDTH + first * self._pitch, top, count * self._pitch, height)
                 self._draw_run(painter, lane, first, count, box, theme.gpu_layers[shade])
-            painter.setOpacity(1)
 
     def _draw_run(self, painter: QPainter, lane: Lane, first: int, count: int, box: QRectF, gpu_colour: str) -> None:
         """A cell for each layer; the first few are joined to carry the device's name."""
@@ -120,7 +118,7 @@ class LayerStrip(Painted):
         edges = [round(box.left() + layer * pitch) for layer in (0, *range(joined, count + 1))]
         cells = [QRectF(left, box.top(), max(1, right - left - gap), box.height()) for left, right in pairwise(edges)]
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
+        painter.setBrush(translucent(colour, 1 if self._loads else 0.3))
         painter.drawRects(cells)  # In one call: there may be hundreds, on every move of a drag.
         if home.host_share:
             painter.setBrush(QColor(theme.ram_layer))
@@ -128,7 +126,7 @@ class LayerStrip(Painted):
             left, right = (0, -kept) if before and before.device == HOST else (kept, 0)  # Each part beside its like.
             painter.drawRects([cell.adjusted(left, 0, right, 0) for cell in cells])
         elif label:
-            draw_text(painter, cells[0], label, face, ink, CENTRE)
+            draw_text(painter, cells[0], label, face, ink if self._loads else theme.text, CENTRE)
 
     def explain(self, position: QPointF) -> str:
         layer, count = int((position.x() - TITLE_WIDTH) // self._pitch), len(self.lanes[0].homes)

@@ -75,9 +75,9 @@ class MemoryCard(Card):
 
 
 def _about_split(now: Estimate) -> str:
-    if not (now.placement.processor and now.speed):
+    if not (now.speed and "/" in (now.placement.processor or "")):
         return ""
-    from memsim.advice.fixes import explain_split  # Only Ollama's tab pays for this import.
+    from memsim.advice.fixes import explain_split  # Only a split by Ollama pays for this import.
 
     return explain_split(now) or ""
 

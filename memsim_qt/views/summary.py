@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QHBoxLayout
+from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from memsim.engines.placement import Verdict
 from memsim.estimate import Estimate
@@ -97,8 +97,10 @@ class SummaryCard(Card):
         verdict.setSpacing(12)
         verdict.addWidget(self.pill)
         verdict.addWidget(self.reason, 1)
-        verdict.addWidget(self.queue)
-        verdict.addWidget(self.processor)
+        verdict.addLayout(aside := QVBoxLayout())
+        aside.setSpacing(0)
+        aside.addWidget(self.processor, 0, RIGHT)
+        aside.addWidget(self.queue, 0, RIGHT)
         verdict.addWidget(self.calibrated)
         notes = QHBoxLayout()
         notes.addWidget(self.first_note, 1)

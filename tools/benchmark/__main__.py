@@ -16,6 +16,7 @@ from tools.benchmark.timing import Clock, Result
 PARTS = {
     "startup": (SMALL, LARGE),
     "window": tuple(CASES),
+    "features": (SMALL, LARGE),
     "memory": (SMALL,),
     "api": tuple(CASES),
     "commands": (SMALL, LARGE),

@@ -1,10 +1,9 @@
-"""What a user does in the window, each timed until it has been painted."""
+"""Drags and edits, each timed until it has been painted."""
 
 import random
 from collections.abc import Callable
 from functools import partial
 
-import psutil
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
@@ -14,12 +13,11 @@ from memsim_qt.answers.search import Search
 from memsim_qt.window import Window
 from tools.benchmark.cases import unseen
 from tools.benchmark.timing import Clock, Result, p95
-from tools.benchmark.user import finish_plot, pause, random_pick, repaint, settle, wait_until, window_on
+from tools.benchmark.user import finish_plot, pause, random_pick, repaint, settle, window_on
 
 MOVES = 60
 PICKS = 40
 FRAME_MS = 8
-TOOLS = {"tune": "Best settings", "shortlist": "What runs here?", "size": "Size a deployment", "compare": "Compare"}
 
 
 def measure(case: str, clock: Clock) -> list[Result]:
@@ -35,26 +33,7 @@ def measure(case: str, clock: Clock) -> list[Result]:
         results.append(Result("Marker drag while a search runs, p95", p95(_drag(window, clock, keep_searching)), 16))
         search.cancel()
         answers, curves = _pick(window, clock, partial(window.document.replace, next(scenarios)))
-        results += [Result("Any control, p95", p95(answers), 16), Result("Its finished curve, p95", p95(curves), 50)]
-
-        def searched(title: str, act: Callable[[], object]) -> Result:
-            start = _with_searches(clock)
-            act()
-            wait_until(lambda: not any(each.running for each in window.findChildren(Search)))
-            repaint()
-            return Result(f"{title}, in the window", _with_searches(clock) - start)
-
-        def ask_for_help() -> None:
-            window.document.replace(next(scenarios))
-            settle(window)
-
-        for tool, title in TOOLS.items():
-            help_found = searched("What would help", ask_for_help)
-            results.append(searched(title, partial(window.answers.show, tool)))
-            for panel in window.answers.toolbox.panels.values():
-                panel.close()
-        picture = clock.time(window.answers.toolbox.exports.copy_picture)
-        return [*results, help_found, Result("Copy picture", picture)]
+        return [*results, Result("Any control, p95", p95(answers), 16), Result("Its curve, p95", p95(curves), 50)]
 
 
 def _drag(window: Window, clock: Clock, between_moves: Callable[[], None]) -> list[float]:
@@ -89,9 +68,3 @@ def _pick(window: Window, clock: Clock, go_back: Callable[[], None]) -> tuple[li
             answers.append(elapsed)
             curves.append(elapsed + clock.time(finish_plot, window))
     return answers, curves
-
-
-def _with_searches(clock: Clock) -> float:
-    """The clock, which when it counts CPU time must count that of the search process too."""
-    children = psutil.Process().children() if clock.cpu else []
-    return clock.now() + 1000 * sum(sum(child.cpu_times()[:2]) for child in children)
