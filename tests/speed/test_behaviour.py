@@ -1,5 +1,7 @@
 """What a user should see happen."""
 
+from itertools import pairwise
+
 import pytest
 
 from memsim.estimate import estimate
@@ -102,3 +104,30 @@ def test_ranges_widen_where_the_evidence_is_thin():
         return high / low
 
     assert width("arc-b580") > width("rtx-4090")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "output", "think_s"), [(4096, 128, 30), (4096, 512, 1), (4096, 128, 0), (500, 2, 0)]
+)
+def test_more_clients_never_shorten_the_wait_or_collapse_the_throughput(prompt, output, think_s):
+    lengths = {"prompt_tokens": prompt, "output_tokens": output, "think_s": think_s}
+    speeds = [serving(concurrency=count, **lengths) for count in range(1, 400, 7)]
+    for fewer, more in pairwise(speeds):
+        assert more.total_tok_s > 0.95 * fewer.total_tok_s
+        assert 0.98 * fewer.ttft_ms < more.ttft_ms
+
+
+def test_a_long_run_reaches_the_steady_state():
+    endless, long = (serving(prompt_tokens=2048, concurrency=32, requests=count) for count in (None, 100_000))
+    assert (long.ttft_ms, long.total_tok_s) == pytest.approx((endless.ttft_ms, endless.total_tok_s), rel=0.02)
+
+
+def test_chats_that_outgrow_the_cache_are_read_again():
+    def chatting(users):
+        engine = {"name": "vllm", "max_model_len": "32K"}
+        lengths = {"cached_tokens": 30_000, "prompt_tokens": 256, "think_s": 3000}
+        return answer(LLAMA_70B, "FP8", ["h100-sxm-80"] * 2, engine=engine, concurrency=users, **lengths)
+
+    few, many = chatting(4), chatting(200)
+    assert many.speed.ttft_ms > 10 * few.speed.ttft_ms
+    assert [any("again" in note for note in each.notes) for each in (few, many)] == [False, True]

@@ -23,6 +23,6 @@ def test_a_lone_request_needs_no_term_for_others():
     names = {figure: [term.name for term in alone.speed_working(figure).terms] for figure in alone.speed.ranges}
     assert names["decode_tok_s"][:2] == ["Weights in VRAM", "KV cache in VRAM"]
     assert names["ttft_ms"] == ["Arriving", "Reading the prompt"]
-    assert not any("Other requests" in each for each in names.values())
+    assert not any(name.startswith("Other requests") for each in names.values() for name in each)
     assert 2000 / alone.speed_working("prefill_tok_s").total == pytest.approx(alone.speed.prefill_tok_s)
     assert 100 / alone.speed_working("total_tok_s").total == pytest.approx(alone.speed.total_tok_s)

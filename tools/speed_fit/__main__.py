@@ -15,7 +15,9 @@ STEPS_A_JACOBIAN = 3
 
 
 def main() -> None:
-    fit = Fit([run for run in read_measurements() if run.placement.loads])
+    runs = read_measurements()
+    fit = Fit(loading := [run for run in runs if run.placement.loads])
+    print(f"{len(loading):,} runs; {len(runs) - len(loading)} more are left out because MemSim says they won't load.\n")
     point = fit.prior
     for _ in range(JACOBIANS):
         slopes = fit.slopes(point)

@@ -34,7 +34,7 @@ class Accuracy:
         for (regime, figure), rows in sorted(self._kinds.items()):
             if regime != "ssd":
                 powers = [widening(evidence(self._scopes[row], self.sources) - 1) for row in rows]
-                ranges[regime][figure] = self._quantiles(np.exp(-self._left_out[rows] / powers), rows, 0.1, 0.9)
+                ranges[regime][figure] = self._quantiles(np.exp(-self._left_out[rows] / np.array(powers)), rows, 0.1, 0.9)
         return ranges
 
     def table(self) -> str:

@@ -21,7 +21,7 @@ SCATTER = {"decode_tok_s": 0.08, "tpot_ms": 0.08, "total_tok_s": 0.1, "prefill_t
 OLD_BUILD_WEIGHT = 0.3
 # Each source has a level of its own: its builds, drivers and clocks. That is fitted too, within these spreads, so
 # that it does not leak into the constants; then it is thrown away.
-LEVEL_SPREAD = 0.08
+LEVEL_SPREAD = 0.06
 OLD_BUILD_LEVEL_SPREAD = 0.2
 NUDGE = 0.02
 LONGEST_STEP = 0.6

@@ -37,10 +37,13 @@ class Prior(NamedTuple):
 _UNPACKING = {
     "llama.cpp float": 0.3,
     "llama.cpp k-quant": 1.5,
+    "llama.cpp large k-quant": 1.5,
+    "llama.cpp 4-bit i-quant": 1.3,
     "llama.cpp small k-quant": 2.0,
     "llama.cpp i-quant": 2.5,
     "vllm float": 0.1,
-    "vllm 8-bit": 0.3,
+    "vllm fp8": 0.3,
+    "vllm int8": 0.3,
 }
 PRIORS = {
     "bandwidth_efficiency": Prior(
@@ -50,16 +53,16 @@ PRIORS = {
         0.6,
         0.09,
         {"engine": 0.2, "backend": 0.2, "generation": 0.3, "family": 0.1, "cpu family": 0.4, "experts": 0.3},
-        {"metal": 1.4, "vllm": 1.25, "Xe": 0.4},
+        {"metal": 1.4, "vllm": 1.25, "Xe": 0.4, "vllm int4": 0.85},
     ),
     "unpack_ops": Prior(
         4,
         0.3,
         {"engine": 0.5, "backend": 0.3, "family": 0.3, "cpu family": 0.4},
-        _UNPACKING | {"cpu": 0.3, "vllm": 0.4},
+        _UNPACKING | {"cpu": 0.12, "vllm": 0.4},
     ),
-    "token_ops": Prior(4, 0.3, {"backend": 0.3, "experts": 0.4}, {"cpu": 0.4}),
-    "idle_tokens": Prior(32, 0.25, {"engine": 0.35, "backend": 0.3, "experts": 0.4}, {"cpu": 0.1, "vllm": 0.5}),
+    "token_ops": Prior(4, 0.3, {"backend": 0.3, "experts": 0.4}),
+    "idle_tokens": Prior(32, 0.25, {"engine": 0.35, "backend": 0.3, "experts": 0.4}, {"cpu": 0.003, "vllm": 0.5}),
     "narrow_width": Prior(300, 0.2, {"engine": 0.35}, {"cpu": 0.1}),
     "overlap": Prior(2.5, 0.09, {"engine": 0.14, "backend": 0.12}),
     "expert_evenness": Prior(1, 0.3, {"engine": 0.35}),
@@ -78,7 +81,8 @@ PRIORS = {
     "score_bytes": Prior(16, 0.2),
     "state_bytes": Prior(16, 0.25, {"engine": 0.35}),
     "scan_ops": Prior(20, 0.45, {"engine": 0.5, "backend": 0.3}),
-    "kernel_s": Prior(4e-6, 0.2, {"engine": 0.35, "backend": 0.25, "generation": 0.4, "system": 0.2}),
+    # vLLM joins the matrices that share an input, so it has fewer kernels than tensors.
+    "kernel_s": Prior(4e-6, 0.2, {"engine": 0.35, "backend": 0.25, "generation": 0.4, "system": 0.2}, {"vllm": 0.6}),
     "norm_kernels": Prior(1, 0.2, {"engine": 0.35, "backend": 0.3}),
     "scored_routing_kernels": Prior(3, 0.3, {"engine": 0.5}),
     "routing_kernels": Prior(5, 0.3, {"engine": 0.5, "backend": 0.2}),
@@ -92,6 +96,7 @@ PRIORS = {
     "sequence_s": Prior(3e-5, 0.45, {"engine": 0.5, "backend": 0.4, "release": 0.5}),
     "handoff_s": Prior(40e-6, 0.3, {"backend": 0.3, "system": 0.3}),
     "reduce_s": Prior(6e-6, 0.2, {"engine": 0.35, "link": 0.5}, {"over PCIe": 4}),
+    "reduce_growth": Prior(0.4, 0.6, {"link": 0.4}, {"over PCIe": 2}),
     "link_efficiency": Prior(0.6, 0.14, {"engine": 0.3, "link": 0.4}, {"over PCIe": 0.5}),
     "upload_efficiency": Prior(0.6, 0.14),
     "stage_overlap": Prior(0.7, 0.14, {"engine": 0.2}),

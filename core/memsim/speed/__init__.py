@@ -1,11 +1,13 @@
 """How fast a placement serves a workload: what one step costs, and requests through slots or batches."""
 
+from collections.abc import Iterator
+
 from memsim.engines.placement import Placement
 from memsim.scenario import Scenario
 from memsim.speed.constants import fitted
 from memsim.speed.figures import Run, run_workload
 from memsim.speed.ranges import likely_ranges
-from memsim.speed.request import fitted_request, held_at_once
+from memsim.speed.request import clients_a_replica, fitted_request, held_at_once, with_history_reread
 from memsim.speed.result import Speed
 from memsim.speed.spent import by_resource
 from memsim.units import format_tokens
@@ -20,6 +22,7 @@ LIMITS = {  # For each resource, its name as a limit and what that means.
     "GPU links": ("Links between GPUs", "Adding up the results of the GPUs that share each layer."),
     "launches": ("Kernel launches", "Fixed costs for each operation and step, whatever their size."),
     "prompts": ("Reading prompts", "Other requests' prompts, which hold up the replies."),
+    "preemption": ("A full KV pool", "Replies that are set aside for want of room, and computed again."),
 }
 
 
@@ -44,20 +47,23 @@ def predict_speed(scenario: Scenario, placement: Placement) -> Speed:
     )
 
 
-def workload_notes(scenario: Scenario, placement: Placement) -> tuple[str, ...]:
+def workload_notes(scenario: Scenario, placement: Placement) -> Iterator[str]:
     workload = scenario.workload
     asked = workload.cached_tokens + workload.prompt_tokens + workload.output_tokens
-    kept = fitted_request(workload, placement.limits).length
-    if kept == asked:
-        return ()
-    return (f"A request of {asked:,} tokens is longer than the context, so it is cut to {format_tokens(kept)}.",)
+    request = fitted_request(workload, placement.limits)
+    if request.length < asked:
+        kept = format_tokens(request.length)
+        yield f"A request of {asked:,} tokens is longer than the context, so it is cut to {kept}."
+    served = with_history_reread(request, scenario, placement, clients_a_replica(workload, placement))
+    if lost := served.prompt - request.prompt:
+        yield f"The engine can't keep every client's chat so far, so the mean request reads {lost:,} tokens again."
 
 
 def _time_shares(run: Run) -> dict[str, float]:
-    """A step that only decodes, by what it waits for; and prompts as one more share, where they hold others up."""
-    server, traffic = run.server, run.traffic
-    times = by_resource(server.cost.spent(server.request.batch(traffic.running)))
-    step_s = sum(times.values())
-    prompts = max(0, 1 - step_s / traffic.token_gap)
-    shares = {name: seconds / step_s * (1 - prompts) for name, seconds in times.items()} | {"prompts": prompts}
+    """A token's gap, by what it waits for."""
+    traffic, times = run.traffic, by_resource(run.step())
+    times["prompts"] = max(0, traffic.token_gap - traffic.stalled - sum(times.values()))
+    times["preemption"] = traffic.stalled
+    whole = sum(times.values())
+    shares = {name: seconds / whole for name, seconds in times.items()}
     return {name: shares[name] for name in sorted(shares, key=shares.__getitem__, reverse=True) if shares[name] > 1e-9}

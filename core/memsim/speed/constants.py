@@ -46,7 +46,8 @@ class Constants:
     sequence_s: float  # The same, for each sequence in the step.
     handoff_s: float  # To pass the activations to another device.
     # Between devices
-    reduce_s: float  # The latency of one round of an all-reduce.
+    reduce_s: float  # The latency of an all-reduce between two GPUs.
+    reduce_growth: float  # The power of their number by which it grows.
     link_efficiency: float
     upload_efficiency: float  # Of PCIe, when weights come from RAM.
     stage_overlap: float  # How much of a pipeline's possible overlap is achieved.

@@ -13,6 +13,7 @@ from memsim.speed.work import MatrixKind, Work
 
 FLOPS_PER_WEIGHT = 2
 MOST_VECTOR_TOKENS = 8  # llama.cpp uses the matrix units only for more than this (ggml-cuda/mmvq.cuh).
+SMALLEST_TILE = 8
 # For prompts vLLM expands a latent cache into ordinary heads, of 320 values in place of 1088 (mla_attention.py).
 EXPANDED_LATENT_SHARE = 0.3
 INDEXER_HEADS = 32
@@ -91,9 +92,10 @@ class DeviceCost:
         )
 
     def _arithmetic(self, cost: MatrixCost, used: float, rows: float) -> float:
+        if self._vllm or self.processor.memory == "RAM":  # One kind of kernel, whose tile grows with the batch.
+            idle_tokens = min(cost.idle_tokens, rows + SMALLEST_TILE - 2)
+            return used * (cost.unpack + (rows + idle_tokens) * cost.matrix_token)
         on_matrix_units = used * (rows + cost.idle_tokens) * cost.matrix_token
-        if self._vllm:
-            return used * cost.unpack + on_matrix_units
         if experts := cost.kind.experts:
             # Each token unpacks its own experts, whether or not another has done so.
             routed = experts.used / experts.count
@@ -107,7 +109,9 @@ class DeviceCost:
     def _activation_flops(self, kind: MatrixKind) -> float:
         """vLLM quantises the activations too, where the GPU has units for the weights' format."""
         processor = self.processor
-        peaks = {"8-bit": processor.fp8_flops, "fp4": processor.fp4_flops} if self._vllm else {}
+        peaks = (
+            {"fp8": processor.fp8_flops, "int8": processor.int8_flops, "fp4": processor.fp4_flops} if self._vllm else {}
+        )
         return peaks.get(kind.family, processor.matrix_flops)
 
     def _use(self, kind: MatrixKind, batch: Batch) -> tuple[float, float]:

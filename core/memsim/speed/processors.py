@@ -65,6 +65,7 @@ class Processor:
     vector_flops: float
     matrix_flops: float
     fp8_flops: float  # With 8-bit activations; the same as `matrix_flops` without such units.
+    int8_flops: float
     fp4_flops: float
     ranks: int
     scopes: tuple[str, ...]
@@ -123,6 +124,7 @@ def gpu_processor(gpus: Sequence[Gpu], kernels: Kernels, scenario: Scenario, tab
         vector_flops=vector * correction.replies,
         matrix_flops=matrix,
         fp8_flops=fp8,
+        int8_flops=2 * matrix if weakest.vendor == "NVIDIA" and weakest.capability >= 7.5 else fp8,
         fp4_flops=fp8 if weakest.capability >= 10 else matrix,
         ranks=len(gpus),
         scopes=scopes,
@@ -145,7 +147,7 @@ def cpu_processor(machine: Machine, kernels: Kernels, table: ConstantTable) -> P
     gb_s = 1 / norm(1 / machine.ram_gb_s, 1 / (machine.cpu_cores * constants.core_gb_s), 3)
     correction = _correction(machine, CPU, CPU)
     bytes_s, vector, matrix = gb_s * GB * correction.replies, flops * correction.replies, flops * correction.prompts
-    return Processor("RAM", bytes_s, vector, matrix, matrix, matrix, 1, scopes, constants, correction)
+    return Processor("RAM", bytes_s, vector, matrix, matrix, matrix, matrix, 1, scopes, constants, correction)
 
 
 def _correction(machine: Machine, device: str, backend: str) -> Correction:

@@ -8,7 +8,7 @@ from memsim.speed.constants import fit_results
 REGIMES = {Verdict.ALL_ON_GPU: "resident", Verdict.CPU_OFFLOAD: "offloaded"}
 # Judgements. No load time was measured, no SSD run timed a prompt, and one source measured all their replies.
 LOAD_FACTORS = (0.5, 2.0)
-SSD_FACTORS = {"decode_tok_s": (0.5, 2.0), "prefill_tok_s": (0.4, 2.0)}
+SSD_FACTORS = {"decode_tok_s": (0.5, 1.5), "prefill_tok_s": (0.4, 1.5)}
 
 Factors = tuple[float, float]
 

@@ -1,10 +1,11 @@
 """One request as the engine sees it, and how many it can serve at once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memsim.engines.placement import Limits, Placement
-from memsim.scenario import Workload
+from memsim.scenario import LlamaServer, Scenario, Vllm, Workload
 from memsim.speed.batch import Batch
+from memsim.units import MIB, ceil_div
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,21 @@ def fitted_request(workload: Workload, limits: Limits) -> Request:
     return Request(cached + shared, shared, prompt - shared, output)
 
 
+def with_history_reread(request: Request, scenario: Scenario, placement: Placement, clients: int) -> Request:
+    """A client's earlier context is still there only if the cache can keep every client's between its requests."""
+    engine, kernels, history = scenario.engine, placement.kernels, request.cached - request.shared
+    kept = held_at_once(request, placement)
+    if isinstance(engine, Vllm):
+        kept *= engine.enable_prefix_caching
+    else:
+        kept = min(kept, placement.limits.slots)
+        if isinstance(engine, LlamaServer):
+            token_bytes = scenario.model.kv_bytes_per_token(kernels.key_bytes, kernels.value_bytes)
+            kept += engine.cache_ram * MIB / max(1, token_bytes * request.length)
+    lost = round(history * max(0, 1 - kept / clients))
+    return replace(request, cached=request.cached - lost, prompt=request.prompt + lost) if lost else request
+
+
 def held_at_once(request: Request, placement: Placement) -> float:
     """How many of these requests one replica's cache holds."""
     held = placement.limits.requests_held
@@ -46,3 +62,12 @@ def held_at_once(request: Request, placement: Placement) -> float:
 def most_running(request: Request, placement: Placement) -> int:
     limits = placement.limits
     return max(1, int(min(limits.slots, limits.batch_tokens, held_at_once(request, placement))))
+
+
+def all_clients(workload: Workload) -> int:
+    return min(workload.concurrency, workload.requests or workload.concurrency)
+
+
+def clients_a_replica(workload: Workload, placement: Placement) -> int:
+    """Of the busiest."""
+    return ceil_div(all_clients(workload), placement.layout.replicas)

@@ -34,48 +34,50 @@ class Server:
         steps = math.ceil(tokens / self._room(decodes) - 1e-9)
         return steps, self.request.batch(decodes, tokens / steps)
 
-    def steady(self, running: float, pausing: bool, rounds: float | None) -> Service:
+    def steady(self, running: float, think_s: float, rounds: float) -> Service:
         """Requests of all ages run together, and a new one takes the place of each that ends.
 
-        `rounds` is the number of requests for each client, if the clients started together.
+        `rounds` is the number of requests that each client sends, from a common start; infinite without one.
         """
-        request, constants, others = self.request, self.cost.constants, running - 1
+        request, gaps, others = self.request, self._gaps, running - 1
         # The token budget lets in only so many prompts while one reply is written.
-        decoding = min(running, max(1, self.batch_tokens * request.output / (request.prompt + request.output)))
-        step_s = self.cost.seconds(request.batch(decoding))
-        room = self._room(decoding - 1)
-        # More requests than steps in a reply must share steps for their prompts.
-        together = max(1, min(running / request.output, room / request.prompt))
-        steps, own_s = self._prompt_steps(together * request.prompt, decoding - 1)
-        added_s = max(0, own_s - steps * step_s) / together
-        in_line_s = added_s + step_s * request.prompt / room  # What a prompt ahead in the queue costs.
-        # In one request's time each of the running has its prompt read, in steps of its own while there are enough.
-        prompt_steps, prompt_step_s = running * steps / together, own_s / steps
-        if prompt_steps > steps + self._gaps:
-            prompt_steps = max(steps + self._gaps, running * request.prompt / room)
-            prompt_step_s = self.cost.seconds(request.batch(decoding - 1, running * request.prompt / prompt_steps))
-        total = max(0, steps + self._gaps - prompt_steps) * step_s + prompt_steps * prompt_step_s
+        room = self._room(min(others, self.batch_tokens * request.output / (request.prompt + request.output) - 1))
+        fill, own_steps = request.prompt / room, math.ceil(request.prompt / room - 1e-9)
+        under_way = min(1, others) * self.cost.constants.steps_waited
+        # Of the steps that one request lasts, those that the prompts of all would leave free.
+        spare = under_way + own_steps + gaps - running * fill
 
-        # After a pause a client arrives at any moment; without one, just as a step ends.
-        if pausing:
-            busy = others * in_line_s / total
-        else:
-            busy = min(others * request.prompt / room / (steps + self._gaps), others / running)
-        ahead = busy / (2 * (1 - busy))  # Of an M/D/1 queue.
-        if not pausing:
-            ahead += max(0, min(1 + others / request.output, room / request.prompt) - together)  # In its own step.
-            ahead = min(ahead + self._bunched(others, room / request.prompt, rounds), max(ahead, others / 2))
-        under_way_s = min(1, others) * constants.steps_waited * step_s
-        # The prompts that were not ahead of it interrupt its reply.
-        interrupted = min(1, max(0, running - together - ahead) * steps / together / self._gaps) if self._gaps else 0
-        gap = step_s + interrupted * max(0, prompt_step_s - step_s)
-        first_token = max(own_s + ahead * in_line_s + under_way_s, total - self._gaps * gap)
-        # The wait in that queue is about exponential, for those who meet one.
-        chance = max(busy, min(1, ahead))
-        late_ahead = min(others, ahead / chance * math.log(20 * chance)) if chance > 0.05 else 0
-        late = first_token + max(0, late_ahead - ahead) * in_line_s
-        total = first_token + self._gaps * gap
-        return Service(first_token, late, gap, total, min(1, running * added_s / total))
+        def step_times(ahead: float) -> tuple[float, float, float]:
+            """A step without prompt tokens and one with; and how many have them, in one request's time."""
+            steps = under_way + own_steps + gaps + ahead * fill
+            with_prompts, replying = min(steps, running * own_steps), others * gaps / steps
+            mixed = request.batch(replying, running * request.prompt / with_prompts)
+            return self.cost.seconds(request.batch(replying + 1)), self.cost.seconds(mixed), with_prompts
+
+        # Without a pause a client arrives just as a step ends. With one, at any moment, so more often in a long step.
+        ahead = _prompts_ahead(others, fill, spare, weight=fill)
+        plain_s, mixed_s, with_prompts = step_times(ahead)
+        adrift = think_s / (think_s + mixed_s)
+        if adrift and others:
+            length = with_prompts / running * max(0, mixed_s / plain_s - 1)
+            ahead = _prompts_ahead(others, fill, spare, weight=fill + adrift * length)
+            plain_s, mixed_s, with_prompts = step_times(ahead)
+
+        # Each other prompt costs this request the same once: before its first token, or during its reply.
+        added_s = with_prompts / running * (mixed_s - plain_s)
+        same_step = max(0, min(1 + others / request.output, 1 / fill) - running * own_steps / with_prompts)
+        bunched = (1 - adrift) * (same_step + self._bunched(others, 1 / fill, rounds))
+        before = min(ahead + bunched, max(ahead, others / 2))
+        first_token = own_steps * mixed_s + (under_way + ahead * fill) * plain_s + before * max(0, added_s)
+        interrupted = (with_prompts * (1 - before / running) - own_steps) / gaps if gaps else 0
+        gap = plain_s + min(1, max(0, interrupted)) * max(0, mixed_s - plain_s)
+        # The wait in that queue is about exponential for those who meet one; a standing backlog is the same for all.
+        by_chance = min(before, before + spare / fill)
+        chance = min(1, 2 * by_chance / (1 + 2 * by_chance) + bunched) if by_chance > 0 else 0
+        unlucky = min(others - before, by_chance * (math.log(20 * chance) / chance - 1)) if chance > 0.05 else 0
+        late = first_token + max(0, unlucky) * max(0, added_s + fill * plain_s)
+        total = first_token + gaps * gap
+        return Service(first_token, late, gap, total, min(1, running * max(0, added_s) / total))
 
     def together(self, running: float) -> Service:
         """All start at the same instant, and none follows."""
@@ -93,13 +95,14 @@ class Server:
         total = prompts_s + self._gaps * step_s
         return Service(first_token, late, gap, total, prompts_s / total)
 
-    def _bunched(self, others: float, prompts_a_step: float, rounds: float | None) -> float:
+    def _bunched(self, others: float, prompts_a_step: float, rounds: float) -> float:
         """Requests that were read in one step end in one step, so their clients come back in a bunch."""
         constants = self.cost.constants
-        if rounds is None:
-            return constants.pairing * max(0, min(1, others / 4, prompts_a_step - 1)) + constants.bunching * others
-        bunch = min(others, constants.bunch_steps * prompts_a_step)
-        return constants.rush_bunching * math.sqrt(bunch) / (1 + (rounds / constants.bunch_rounds) ** 2)
+        pair = constants.pairing * max(0, min(1, others / 4, prompts_a_step - 1))
+        fresh = math.sqrt(min(others, constants.bunch_steps * prompts_a_step))
+        # A common start puts half the others ahead in one round, which `Clients` counts by itself.
+        lasting = max(0, constants.bunching - 1 / (2 * rounds)) * others
+        return max(pair + lasting, constants.rush_bunching * fresh / (1 + (rounds / constants.bunch_rounds) ** 2))
 
     def _room(self, decodes: float) -> float:
         return max(1, self.batch_tokens - decodes)
@@ -107,3 +110,13 @@ class Server:
     def _prompt_steps(self, tokens: float, decodes: float) -> tuple[int, float]:
         steps, batch = self.prompt_batch(tokens, decodes)
         return steps, steps * self.cost.seconds(batch)
+
+
+def _prompts_ahead(others: float, fill: float, spare: float, weight: float) -> float:
+    """The M/D/1 queue, busy / (2 idle), where each prompt counts as `weight` steps and takes `fill` of one.
+
+    Waiting makes a request last longer, and so leaves more steps idle. Solving for that keeps the queue finite: past
+    the last spare step it is the plain backlog.
+    """
+    idle = weight + spare
+    return min(others, (math.sqrt(idle**2 + 2 * fill * others * weight) - idle) / (2 * fill))

@@ -13,6 +13,7 @@ class Spent(NamedTuple):
     seconds: float
     numbers: tuple[float, ...]
     computing: float = 0  # The share of `seconds` that is the arithmetic of the processor beside that memory.
+    uploaded: bool = False  # Whether the GPU does it for layers that live in RAM.
 
 
 def overlapped(

@@ -75,13 +75,15 @@ class StepCost:
             kernels = sum(cost.kernel_count for cost in self._on_gpus)
             kernel_s, running_s = self.constants.eager_kernel_s / self._launch_speed, sum(i.seconds for i in items)
             waiting_s = norm(kernels * kernel_s, running_s, 6) - running_s
-            items.append(Spent("python", "launches", max(0, waiting_s), (kernels, kernel_s, running_s)))
+            # A batch is an average, so just past the limit some of its steps still have a graph.
+            eager = min(1, 2 * (batch.tokens / max(1e-9, self._kernels.graph_tokens) - 1))
+            items.append(Spent("python", "launches", eager * max(0, waiting_s), (kernels, kernel_s, running_s)))
         return items
 
     def _host(self, on_cpu: DeviceCost, batch: Batch) -> Iterator[Spent]:
         dense, experts = on_cpu.weight_bytes(batch)
         if self._uploaded and batch.tokens >= UPLOAD_FROM_TOKENS:
-            yield from self._uploaded.spent(batch)
+            yield from (item._replace(uploaded=True) for item in self._uploaded.spent(batch))
             yield self._links.upload(0, dense + experts + self._cache_bytes(on_cpu.work, batch))
         else:
             yield from on_cpu.spent(batch)

@@ -83,4 +83,7 @@ def term(item: Spent, repeats: float = 1) -> Term:
     name, arithmetic, meaning = WORDINGS[item.purpose]
     once = arithmetic(*item.numbers)
     shown = once if repeats == 1 else f"{count(repeats)} passes × ({once})"
-    return Term(name.format(item.resource.replace("GPU memory", "VRAM")), shown, repeats * item.seconds, meaning)
+    if repeats != round(repeats):
+        meaning += " Stages of a pipeline overlap, so the passes are not a whole number."
+    place = "RAM, computed on the GPU" if item.uploaded else item.resource.replace("GPU memory", "VRAM")
+    return Term(name.format(place), shown, repeats * item.seconds, meaning)

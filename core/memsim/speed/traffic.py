@@ -18,6 +18,7 @@ class Traffic(NamedTuple):
     requests_s: float
     running: float  # What a request shares its steps with, itself included.
     prompts_share: float
+    stalled: float = 0  # The part of `token_gap` spent preempted.
 
 
 class Clients:
@@ -25,7 +26,7 @@ class Clients:
         """`pool_bound`: room in a paged pool, not a count of slots, is what limits the requests that run."""
         self._server, self._count, self._think_s, self._slots = server, count, workload.think_s, slots
         request, constants = server.request, server.cost.constants
-        self._rounds = workload.requests / workload.concurrency if workload.requests else None
+        self._rounds = workload.requests / workload.concurrency if workload.requests else math.inf
         self._arrival_s = server.arrival_s
         # Replies outgrow a full pool, and the newest request is set aside and computed again.
         self._preemption = constants.preemption * request.output / request.length if pool_bound and slots > 1 else 0
@@ -46,16 +47,25 @@ class Clients:
         first_token = self._arrival_s + queue + service.first_token
         spread = math.hypot((crowd.late_queued - crowd.queued) * turn_s, service.late_first_token - service.first_token)
         rate = self._count / (self._think_s + self._arrival_s + queue + serving_s)
-        return Traffic(queue, first_token, first_token + spread, gap, rate, crowd.running, service.prompts_share)
+        return Traffic(
+            queue,
+            first_token,
+            first_token + spread,
+            gap,
+            rate,
+            crowd.running,
+            service.prompts_share,
+            gap - service.token_gap,
+        )
 
     def finite(self, requests: float) -> Traffic:
-        """The clients start together. The first wave fills the slots, and the last may be short."""
+        """The clients start together. The first wave fills the slots, and the last has no others behind it."""
         clients, steady = self._count, self.endless()
         wave = min(clients, self._slots)
         first = self._server.together(wave)
         wave_s = self._steady(wave).total
         held_back, later = clients - wave, requests - clients
-        last_wave = (requests - wave) % wave
+        last_wave = (requests - wave - 1) % wave + 1 if requests > wave else 0
         middle = requests - wave - last_wave
         last = self._server.together(max(1, last_wave)) if last_wave else first
 
@@ -80,7 +90,16 @@ class Clients:
         queue = (held_back_queue + later * steady.queue) / requests
         running = (wave * wave + middle * steady.running + last_wave * last_wave) / requests
         share = first.prompts_share if requests == wave else steady.prompts_share
-        return Traffic(queue, first_token, max(first_token, late), gap, requests / duration, max(1, running), share)
+        return Traffic(
+            queue,
+            first_token,
+            max(first_token, late),
+            gap,
+            requests / duration,
+            max(1, running),
+            share,
+            steady.stalled * out_of_step / requests,
+        )
 
     def _late_first_token(self, first: Service, wave_s: float, steady: Traffic, requests: float) -> float:
         """The opening rush holds the slowest requests, if it is more than one in twenty of them."""
@@ -95,4 +114,4 @@ class Clients:
         return max(rush, steady.late_first_token) if requests > self._count else rush
 
     def _steady(self, running: float) -> Service:
-        return self._server.steady(running, self._think_s > 0, self._rounds)
+        return self._server.steady(running, self._think_s, self._rounds)

@@ -14,11 +14,14 @@ from memsim.models.weights import StoredLayer, Weights
 # Types of one family cost about the same to unpack. The first prefix that matches decides.
 QUANT_FAMILIES = {
     ("F16", "BF16", "F32", "FP16"): "float",
-    ("FP8", "INT8"): "8-bit",
+    ("FP8",): "fp8",
+    ("INT8",): "int8",
     ("INT4",): "int4",
     ("NVFP4", "MXFP4"): "fp4",
     ("Q2_K", "Q3_K"): "small k-quant",
-    ("Q4_K", "Q5_K", "Q6_K"): "k-quant",
+    ("Q4_K",): "k-quant",
+    ("Q5_K", "Q6_K"): "large k-quant",
+    ("IQ4",): "4-bit i-quant",
     ("IQ1", "IQ2", "IQ3", "TQ"): "i-quant",
     ("",): "block quant",
 }
