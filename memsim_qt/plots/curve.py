@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsPathItem
 from memsim.advice.curves import Point, Regime, quarter_octaves
 from memsim.units import format_tokens
 from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks, time_ticks
-from memsim_qt.plots.charts import TOTAL, Chart, Series
+from memsim_qt.plots.charts import Chart, Series
 from memsim_qt.plots.key import band_brush, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
 from memsim_qt.plots.trace import Trace
@@ -59,8 +59,8 @@ class CurvePlot(Canvas):
         self._draw_line(self.second, chart.second, second_pen, scale)
         self._draw_band()
         middle = (left[0][0] + left[-1][0]) / 2
-        values = (None if chart.main is TOTAL else chart.main.value(point) for point in points)
-        high = [bool(value and self._y_of(value) > middle) for value in values]  # Under a total runs the second line.
+        lines = ((chart.main, 1), (chart.second or chart.main, scale))
+        high = [all(self._y_of(y * by) > middle for line, by in lines if (y := line.value(at))) for at in points]
         self.zones.display([(self.x_of(point.x), point.regime) for point in points], high)
         self.marker.update()
 

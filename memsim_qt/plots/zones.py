@@ -19,7 +19,7 @@ class Zones(PixelItem):
         self._named_below: list[bool] = []
 
     def display(self, regimes: Sequence[tuple[float, Regime | None]], high: Sequence[bool]) -> None:
-        """A zone reaches halfway to the points on either side of it. Its name goes below where the line is high."""
+        """A zone reaches halfway to the points on either side of it. Its name goes below where the lines are high."""
         xs = [x for x, _ in regimes]
         edges = [xs[0], *((left + right) / 2 for left, right in pairwise(xs)), xs[-1]]
         # The best that the model does anywhere needs no shading: the pill has said so.
@@ -30,7 +30,7 @@ class Zones(PixelItem):
             last = first + len(list(run))
             if regime and regime is not best:
                 self.zones.append((regime, edges[first], edges[last]))
-                self._named_below.append(high[first])
+                self._named_below.append(all(high[first:last]))
             first = last
         self.update()
 
