@@ -4,13 +4,11 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import PureWindowsPath
 
 from memsim.advice.compare import describe_gpus, describe_ram, describe_requests, format_rate, format_wait
 from memsim.engines import place
 from memsim.estimate import Estimate
-from memsim.scenario import Scenario
+from memsim.models.paths import without_folders
 from memsim.units import format_bytes, format_figure, format_tokens, plural
 
 Cell = str | float | None
@@ -52,7 +50,7 @@ def markdown_summary(answer: Estimate) -> str:
             f"Speed: {format_rate(speed.decode_tok_s)} a request (likely {low} to {high}), "
             f"first token in {format_wait(speed.ttft_ms)}; limited by {speed.limited_by}"
         )
-    command = place(_without_folders(scenario)).command
+    command = place(scenario.model_copy(update={"model": without_folders(scenario.model)})).command
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", command))])
     paragraphs = [
         f"**{subject}** on {markdown_text(f'{machine}, with {engine}')}",
@@ -62,18 +60,6 @@ def markdown_summary(answer: Estimate) -> str:
         "*Estimated by MemSim, not measured.*",
     ]
     return "\n\n".join(paragraphs)
-
-
-def _without_folders(scenario: Scenario) -> Scenario:
-    """A post is public, and a path names its owner."""
-
-    def public(name: str) -> str:
-        path = PureWindowsPath(name)  # It takes either kind of slash.
-        return path.name if path.anchor else name
-
-    model = scenario.model
-    downloads = tuple(replace(each, name=public(each.name)) for each in model.downloads)
-    return scenario.model_copy(update={"model": replace(model, id=public(model.id), downloads=downloads)})
 
 
 def _memory(answer: Estimate) -> str:

@@ -1,13 +1,12 @@
 """Scenarios whose model may be a path, the name of an imported model, or a tag installed in Ollama."""
 
 import os
-from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memsim.errors import unknown
 from memsim.models.catalogue import knows, similar_names
-from memsim.models.model import Model
+from memsim.models.paths import without_folders
 from memsim.models.stored import CONTROL_CHARACTER
 from memsim.scenario import Scenario
 from memsim.scenario.options import read_engine
@@ -24,7 +23,7 @@ def read_scenario(path: Path) -> Scenario:
 
 def write_scenario(path: Path, scenario: Scenario) -> None:
     """People hand these files to others, so the model's files lose their folders."""
-    write_json(path, scenario.model_copy(update={"model": _without_folders(scenario.model)}).to_json())
+    write_json(path, scenario.model_copy(update={"model": without_folders(scenario.model)}).to_json())
 
 
 def with_own_paths(scenario: Scenario) -> Scenario:
@@ -33,17 +32,8 @@ def with_own_paths(scenario: Scenario) -> Scenario:
         return scenario
     from memsim.sources.models.kept import kept_models  # A catalogue model starts sooner without it.
 
-    own = (each.model for each in kept_models() if _without_folders(each.model) == scenario.model)
+    own = (each.model for each in kept_models() if without_folders(each.model) == scenario.model)
     return scenario.model_copy(update={"model": next(own, scenario.model)})
-
-
-def _without_folders(model: Model) -> Model:
-    def shortened(name: str, start: str = "") -> str:
-        path = PureWindowsPath(name)  # It takes either kind of slash.
-        return start + path.name if path.root else name
-
-    downloads = tuple(replace(each, name=shortened(each.name)) for each in model.downloads)
-    return replace(model, id=shortened(model.id, "./"), downloads=downloads)
 
 
 def with_model_read(data: dict[str, Any], folder: Path) -> dict[str, Any]:

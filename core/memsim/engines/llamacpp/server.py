@@ -1,6 +1,5 @@
 """llama-server: from its options to a placement."""
 
-from memsim.engines.llamacpp.choices import AUTOMATIC_SLOTS as AUTOMATIC_SLOTS
 from memsim.engines.llamacpp.choices import choose_placement
 from memsim.engines.llamacpp.command import DEFAULT_BATCH, launch_command
 from memsim.engines.llamacpp.context import Context, state_bytes, window_of

@@ -4,10 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memsim.engines.ollama.llama_server import launch_llama_server
-from memsim.engines.ollama.releases import RELEASES
-from memsim.engines.ollama.request import read_request
-from memsim.engines.ollama.runners import launch_runner
+from memsim.engines.ollama import RELEASES, launch_ollama
 from memsim.errors import InputError
 from memsim.scenario import Ollama, Scenario
 from memsim.scenario.options import OLLAMA_CACHE_TYPES
@@ -55,8 +52,7 @@ def _row(name: str, size: str, unit: str, share: str, only: str | None, context:
 
 def _figures(scenario: Scenario, row: Row) -> list[Figure]:
     assert isinstance(scenario.engine, Ollama)
-    request = read_request(scenario, scenario.engine)
-    launch = launch_llama_server(request) if request.release.starts_llama_server else launch_runner(request)
+    launch = launch_ollama(scenario, scenario.engine)
     on_cpu = round(100 * (1 - launch.size_vram / launch.size))
     return [Figure("", "Size", row.size, launch.size), Figure("", "On the CPU", row.on_cpu, on_cpu, "percent")]
 
