@@ -133,8 +133,8 @@ class PlotCard(Card):
         self._drag = object()
 
     def _move(self, x: int) -> None:
-        if isinstance(self.chart, Chart):
-            self._document.replace(self.chart.sweep.write(self._document.scenario, x), self._drag)
+        if self.curve and self.curve.chart is self.chart:  # Else another plot was chosen, and is not drawn yet.
+            self._document.replace(self.curve.chart.sweep.write(self._document.scenario, x), self._drag)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

@@ -24,7 +24,7 @@ class CurvePlot(Canvas):
 
     def __init__(self) -> None:
         super().__init__("Speed plot", headroom=FLAG_HEIGHT + 7)
-        self._chart: Chart
+        self.chart: Chart
         self._points: Sequence[Point] = ()
         self._marked = 0
         self.zones = Zones()
@@ -38,7 +38,7 @@ class CurvePlot(Canvas):
         self.marker.stepped.connect(self._step)
 
     def display(self, chart: Chart, points: Sequence[Point]) -> None:
-        self._chart, self._points = chart, points
+        self.chart, self._points = chart, points
         loads = any(point.speed for point in points)
         self.say("" if loads else "Nothing to plot until it loads.")
         self.marker.setVisible(loads)
@@ -65,20 +65,20 @@ class CurvePlot(Canvas):
         self.marker.update()
 
     def mark(self, point: Point) -> None:
-        chart, value = self._chart, self._chart.main.value(point)
+        chart, value = self.chart, self.chart.main.value(point)
         self._marked = point.x
         label = f"{chart.show_x(point.x)} · {chart.show_y(value) if value else Regime.WONT_LOAD}"
         self.marker.display(self.x_of(point.x), self._y_of(value) if value else None, label)
 
     def x_of(self, setting: int) -> float:
-        return math.log2(setting) if self._chart.octaves else setting
+        return math.log2(setting) if self.chart.octaves else setting
 
     def _y_of(self, value: float) -> float:
-        return math.log10(value) if self._chart.times else value
+        return math.log10(value) if self.chart.times else value
 
     def _x_ticks(self) -> Ticks:
         first, last = self._points[0].x, self._points[-1].x
-        if self._chart.octaves:
+        if self.chart.octaves:
             return [(power, format_tokens(2**power)) for power in range(25) if first <= 2**power <= last]
         step = last // next((parts for parts in (8, 6) if last % parts == 0), 4)
         return [(count, f"{count:,}") for count in sorted({first, *range(step, last + 1, step)})]
@@ -89,7 +89,7 @@ class CurvePlot(Canvas):
         item.display([(self.x_of(point.x), y) for point, y in zip(self._points, heights, strict=True)], pen)
 
     def _draw_band(self) -> None:
-        path, figure = QPainterPath(), self._chart.main.figure
+        path, figure = QPainterPath(), self.chart.main.figure
         for _, run in groupby(self._points, key=lambda point: point.speed is None):
             bounds = [(self.x_of(point.x), *point.speed.ranges[figure]) for point in run if point.speed]
             lows = [QPointF(x, self._y_of(low)) for x, low, _ in bounds]
@@ -100,13 +100,13 @@ class CurvePlot(Canvas):
 
     def _stops(self) -> Sequence[int]:
         first, last = self._points[0].x, self._points[-1].x
-        return quarter_octaves(first, last) if self._chart.octaves else range(first, last + 1)
+        return quarter_octaves(first, last) if self.chart.octaves else range(first, last + 1)
 
     def _drag(self, x: float) -> None:
         if not self._points:  # A drag, or a held key, can outlast its curve.
             return
         stops = self._stops()
-        if self._chart.octaves:
+        if self.chart.octaves:
             self._move(min(stops, key=lambda stop: abs(self.x_of(stop) - x)))
         else:
             self._move(min(max(stops[0], round(x)), stops[-1]))

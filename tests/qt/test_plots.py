@@ -120,3 +120,10 @@ def test_another_scenario_opens_on_the_first_plot(user):
     user.click("Timeline plot")
     user.menu("Examples", "ALL ON GPU")
     assert user.page.plots.chart.name == "Context"
+
+
+def test_a_move_on_one_plot_never_sets_the_next_plots_setting(user, qtbot):
+    marker, before = user.plot().marker, user.scenario
+    user.click("Slots plot")
+    marker.stepped.emit(1)
+    assert user.scenario is before
