@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 from memsim.advice.curves import Point, Sweep
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
-from memsim.speed.timeline import request_timeline
+from memsim.speed.timeline import clients_a_row, request_timeline
 from memsim_qt.document import Document
 from memsim_qt.plots.charts import POOL_CHARTS, SLOT_CHARTS, Chart, Timeline
 from memsim_qt.plots.key import Key
@@ -126,7 +126,11 @@ class PlotCard(Card):
             self._plots.addWidget(self.timeline)
         now = self._now
         self._plots.setCurrentWidget(self.timeline)
-        self.timeline.display(request_timeline(now.scenario, now.placement) if now.speed else ())
+        if now.speed:
+            run = now.scenario, now.placement
+            self.timeline.display(request_timeline(*run), clients_a_row(*run))
+        else:
+            self.timeline.display((), 1)
         self._key.setVisible(bool(now.speed))
 
     def _begin_drag(self) -> None:

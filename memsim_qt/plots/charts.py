@@ -7,7 +7,7 @@ from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import context_shares
 from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Point, Sweep
 from memsim.estimate import Estimate
-from memsim.speed.timeline import MOST_CLIENTS
+from memsim.speed.timeline import clients_a_row
 from memsim.units import format_tokens, plural
 
 
@@ -48,10 +48,9 @@ class Timeline:
     name: str = "Timeline"
 
     def title_for(self, now: Estimate) -> str:
-        replicas = now.placement.layout.replicas
-        if now.scenario.workload.concurrency > MOST_CLIENTS * replicas:
-            return f"Requests over time, with only {MOST_CLIENTS} clients"
-        return "Requests over time" + ", on one replica" * (replicas > 1)
+        group = clients_a_row(now.scenario, now.placement) if now.speed else 1
+        title = "One replica's requests" if now.placement.layout.replicas > 1 else "Requests over time"
+        return title + f", {group:,} clients a row" * (group > 1)
 
 
 def _requests(count: int) -> str:
