@@ -131,3 +131,11 @@ def test_chats_that_outgrow_the_cache_are_read_again():
     few, many = chatting(4), chatting(200)
     assert many.speed.ttft_ms > 10 * few.speed.ttft_ms
     assert [any("again" in note for note in each.notes) for each in (few, many)] == [False, True]
+
+
+@pytest.mark.parametrize(("clients", "slots"), [(8, 4), (64, 4), (200, 64)])
+def test_a_timeline_of_any_crowd_lasts_as_the_figures_say(clients, slots):
+    crowd = answer(engine={"parallel": slots, "ctx_size": 512 * slots}, prompt_tokens=256, output_tokens=200,
+                   concurrency=clients, requests=2 * clients)  # fmt: skip
+    lasts = max(span.finished for span in request_timeline(crowd.scenario, crowd.placement))
+    assert 2 * clients * 200 / lasts == pytest.approx(crowd.speed.total_tok_s, rel=0.1)

@@ -16,13 +16,13 @@ HEADING = "| Regime | Figure | Runs | Sources | Left out: median | 90th percenti
 
 class Accuracy:
     def __init__(self, rows: Sequence[tuple[Measured, str]], fitted_errors: Vector, left_out_errors: Vector) -> None:
-        """An error is the logarithm of predicted over measured. Old builds teach shapes, and are not judged."""
+        """An error is the logarithm of predicted over measured."""
         self._runs, self._fitted, self._left_out = [run for run, _ in rows], fitted_errors, left_out_errors
         self._scopes = [StepCost(run.scenario, run.placement, fitted()).processor.scopes for run in self._runs]
         self._kinds: dict[tuple[str, str], list[int]] = defaultdict(list)
         sources = defaultdict(set)
         for row, (run, figure) in enumerate(rows):
-            if not run.old:
+            if run.judged:
                 self._kinds[run.group, figure].append(row)
                 for scope in self._scopes[row]:
                     sources[scope].add(run.source)
@@ -34,7 +34,9 @@ class Accuracy:
         for (regime, figure), rows in sorted(self._kinds.items()):
             if regime != "ssd":
                 powers = [widening(evidence(self._scopes[row], self.sources) - 1) for row in rows]
-                ranges[regime][figure] = self._quantiles(np.exp(-self._left_out[rows] / np.array(powers)), rows, 0.1, 0.9)
+                ranges[regime][figure] = self._quantiles(
+                    np.exp(-self._left_out[rows] / np.array(powers)), rows, 0.1, 0.9
+                )
         return ranges
 
     def table(self) -> str:

@@ -18,11 +18,14 @@ Vector = NDArray[np.float64]
 Reading = tuple[tuple[str, ...], str]  # The scopes and the name of a constant that a prediction read.
 # The scatter of the logarithm between two people who measure the same thing. Larger errors count ever less.
 SCATTER = {"decode_tok_s": 0.08, "tpot_ms": 0.08, "total_tok_s": 0.1, "prefill_tok_s": 0.15, "ttft_ms": 0.2}
-OLD_BUILD_WEIGHT = 0.3
+# Our own runs on one core differ only in their quant, and repeat within 2%.
+GROUP_WEIGHTS = {"old-build": 0.3, "one-core": 4}
 # Each source has a level of its own: its builds, drivers and clocks. That is fitted too, within these spreads, so
 # that it does not leak into the constants; then it is thrown away.
 LEVEL_SPREAD = 0.06
-OLD_BUILD_LEVEL_SPREAD = 0.2
+GROUP_LEVEL_SPREADS = {"old-build": 0.2, "one-core": 1.0}
+# A measured throughput takes in the run's start and end, and some sources don't say how long the run was.
+UNSTATED_RUN_SPREAD = 0.12
 NUDGE = 0.02
 LONGEST_STEP = 0.6
 
@@ -34,14 +37,14 @@ class Fit:
         priors = {(name, scope): prior for name in PRIORS for scope in scopes if (prior := prior_of(name, scope))}
         self._factors = list(priors)
         for run, figure in self.rows:
-            priors[_level(run, figure)] = 1, OLD_BUILD_LEVEL_SPREAD if run.old else LEVEL_SPREAD
+            priors[_level(run, figure)] = 1, _level_spread(run, figure)
         self._column = {key: column for column, key in enumerate(priors)}
         self._levels = [self._column[_level(run, figure)] for run, figure in self.rows]
         self.prior: Vector = np.log([value for value, _ in priors.values()])
         self._precision: Vector = np.array([spread**-2.0 for _, spread in priors.values()])
         self._scatter: Vector = np.array([SCATTER[figure] for _, figure in self.rows])
         weights = source_weights([(run.source, run.group, figure) for run, figure in self.rows])
-        self.weights: Vector = np.array(weights) * [OLD_BUILD_WEIGHT if run.old else 1 for run, _ in self.rows]
+        self.weights: Vector = np.array(weights) * [GROUP_WEIGHTS.get(run.group, 1) for run, _ in self.rows]
 
     def values(self, point: Vector) -> dict[str, dict[str, float]]:
         values: dict[str, dict[str, float]] = defaultdict(dict)
@@ -79,7 +82,13 @@ class Fit:
 
 
 def _level(run: Measured, figure: str) -> tuple[str, str]:
-    return figure, f"{run.source} {run.old} {run.placement.kernels.backend}"
+    return figure, f"{run.source} {run.judged} {run.placement.kernels.backend}"
+
+
+def _level_spread(run: Measured, figure: str) -> float:
+    if run.group in GROUP_LEVEL_SPREADS:
+        return GROUP_LEVEL_SPREADS[run.group]
+    return UNSTATED_RUN_SPREAD if figure == "total_tok_s" and not run.scenario.workload.requests else LEVEL_SPREAD
 
 
 def _predict(run: Measured, table: ConstantTable) -> dict[str, float]:

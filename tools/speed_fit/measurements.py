@@ -1,4 +1,4 @@
-"""The published runs in `measurements.jsonl`: a scenario, what was measured, and who measured it."""
+"""The runs in `measurements.jsonl`: a scenario, what was measured, and who measured it."""
 
 import json
 from collections import Counter
@@ -17,14 +17,15 @@ MOST_WEIGHT_A_SOURCE = 10
 @dataclass(frozen=True, eq=False)
 class Measured:
     source: str
-    group: str  # "resident", "offloaded", "ssd", "serving", or "old-build" for builds of 2024 and earlier.
+    group: str  # "resident", "offloaded", "ssd", "serving", "old-build" (2024 and earlier) or "one-core".
     scenario: Scenario
     placement: Placement
     figures: dict[str, float]
 
     @property
-    def old(self) -> bool:
-        return self.group == "old-build"
+    def judged(self) -> bool:
+        """The other runs teach shapes, not levels."""
+        return self.group not in ("old-build", "one-core")
 
 
 def read_measurements() -> list[Measured]:

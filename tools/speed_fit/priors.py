@@ -36,10 +36,8 @@ class Prior(NamedTuple):
 
 _UNPACKING = {
     "llama.cpp float": 0.3,
-    "llama.cpp k-quant": 1.5,
-    "llama.cpp large k-quant": 1.5,
+    **{f"llama.cpp {bits}-bit k-quant": 2.0 if bits < 4 else 1.5 for bits in range(2, 7)},
     "llama.cpp 4-bit i-quant": 1.3,
-    "llama.cpp small k-quant": 2.0,
     "llama.cpp i-quant": 2.5,
     "vllm float": 0.1,
     "vllm fp8": 0.3,
@@ -58,7 +56,7 @@ PRIORS = {
     "unpack_ops": Prior(
         4,
         0.3,
-        {"engine": 0.5, "backend": 0.3, "family": 0.3, "cpu family": 0.4},
+        {"engine": 0.5, "backend": 0.3, "family": 0.3, "cpu family": 0.8},
         _UNPACKING | {"cpu": 0.12, "vllm": 0.4},
     ),
     "token_ops": Prior(4, 0.3, {"backend": 0.3, "experts": 0.4}),

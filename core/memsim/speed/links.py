@@ -38,7 +38,9 @@ class Links:
         fabric = all(gpu.link_gb_s >= LEAST_FABRIC_GB_S and "PCIe" not in gpu.name for gpu in gpus)
         gb_s = min(gpu.link_gb_s / 2 if fabric else self._pcie_gb_s(gpu) for gpu in gpus)
         constants = self._table.constants(*processor.scopes, "over fabric" if fabric else "over PCIe")
-        latency_s = constants.reduce_s * (processor.ranks / 2) ** constants.reduce_growth / processor.correction.launches
+        latency_s = (
+            constants.reduce_s * (processor.ranks / 2) ** constants.reduce_growth / processor.correction.launches
+        )
         return latency_s, gb_s * GB * constants.link_efficiency * processor.correction.prompts
 
     def _pcie_gb_s(self, gpu: Gpu) -> float:

@@ -47,21 +47,15 @@ class Server:
         # Of the steps that one request lasts, those that the prompts of all would leave free.
         spare = under_way + own_steps + gaps - running * fill
 
-        def step_times(ahead: float) -> tuple[float, float, float]:
-            """A step without prompt tokens and one with; and how many have them, in one request's time."""
-            steps = under_way + own_steps + gaps + ahead * fill
-            with_prompts, replying = min(steps, running * own_steps), others * gaps / steps
-            mixed = request.batch(replying, running * request.prompt / with_prompts)
-            return self.cost.seconds(request.batch(replying + 1)), self.cost.seconds(mixed), with_prompts
-
         # Without a pause a client arrives just as a step ends. With one, at any moment, so more often in a long step.
         ahead = _prompts_ahead(others, fill, spare, weight=fill)
-        plain_s, mixed_s, with_prompts = step_times(ahead)
-        adrift = think_s / (think_s + mixed_s)
-        if adrift and others:
+        steps = under_way + own_steps + gaps + ahead * fill
+        with_prompts, replying = min(steps, running * own_steps), others * gaps / steps
+        plain_s = self.cost.seconds(request.batch(replying + 1))
+        mixed_s = self.cost.seconds(request.batch(replying, running * request.prompt / with_prompts))
+        if adrift := think_s / (think_s + mixed_s):
             length = with_prompts / running * max(0, mixed_s / plain_s - 1)
             ahead = _prompts_ahead(others, fill, spare, weight=fill + adrift * length)
-            plain_s, mixed_s, with_prompts = step_times(ahead)
 
         # Each other prompt costs this request the same once: before its first token, or during its reply.
         added_s = with_prompts / running * (mixed_s - plain_s)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from memsim.engines.placement import Placement
 from memsim.scenario import Scenario
 from memsim.speed.constants import fitted
-from memsim.speed.request import fitted_request, most_running
+from memsim.speed.request import all_clients, clients_a_replica, fitted_request, most_running
 from memsim.speed.result import RequestSpan
 from memsim.speed.step import StepCost
+from memsim.units import ceil_div
 
-MOST_CLIENTS = 32
+MOST_ROWS = 32
 ROUNDS = 2
 
 
@@ -25,14 +26,23 @@ class _Running:
     first_token: float = 0
 
 
+def clients_a_row(scenario: Scenario, placement: Placement) -> int:
+    return ceil_div(clients_a_replica(scenario.workload, placement), MOST_ROWS)
+
+
 def request_timeline(scenario: Scenario, placement: Placement) -> tuple[RequestSpan, ...]:
-    """Of one replica, for at most `MOST_CLIENTS` clients."""
-    workload = scenario.workload
+    """Of one replica. A span's client is a row, which may stand for several clients that keep together."""
+    workload, group = scenario.workload, clients_a_row(scenario, placement)
     request = fitted_request(workload, placement.limits)
-    cost, slots = StepCost(scenario, placement, fitted()), most_running(request, placement)
-    clients = min(MOST_CLIENTS, math.ceil(workload.concurrency / placement.layout.replicas))
-    total = min(workload.requests or ROUNDS * clients, ROUNDS * clients)
-    arrivals = [(0.0, client) for client in range(min(clients, total))]
+    cost, most = StepCost(scenario, placement, fitted()), most_running(request, placement)
+    everyone = clients_a_replica(workload, placement)
+    clients = ceil_div(everyone, group)
+    total = min(ROUNDS * clients, round(clients * (workload.requests or math.inf) / all_clients(workload), 0))
+    # A row's clients run side by side as far as there are slots, and else one after another.
+    slots = max(1, round(most / group))
+    abreast = min(everyone / clients, most / slots)
+    prompt, output = round(request.prompt * everyone / clients), round(request.output * everyone / clients / abreast)
+    arrivals = [(0.0, client) for client in range(clients)]
     running: list[_Running] = []
     spans: list[RequestSpan] = []
     now = 0.0
@@ -40,10 +50,10 @@ def request_timeline(scenario: Scenario, placement: Placement) -> tuple[RequestS
         now = now if running else max(now, arrivals[0][0])
         while arrivals and arrivals[0][0] <= now and len(running) < slots:
             sent, client = heapq.heappop(arrivals)
-            running.append(_Running(client, sent, now, request.prompt, request.output))
+            running.append(_Running(client, sent, now, prompt, output))
         decoding = [each for each in running if not each.prompt_left]
-        chunks = _prompt_chunks(running, placement.limits.batch_tokens - len(decoding))
-        step_s = cost.seconds(request.batch(len(decoding), sum(tokens for _, tokens in chunks)))
+        chunks = _prompt_chunks(running, max(1, placement.limits.batch_tokens - round(abreast * len(decoding))))
+        step_s = cost.seconds(request.batch(abreast * len(decoding), sum(tokens for _, tokens in chunks)))
 
         # The same step repeats until a prompt or a reply ends, or a request arrives for a free slot.
         repeats = [each.output_left for each in decoding] + [each.prompt_left // tokens for each, tokens in chunks]

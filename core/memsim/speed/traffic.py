@@ -28,6 +28,7 @@ class Clients:
         request, constants = server.request, server.cost.constants
         self._rounds = workload.requests / workload.concurrency if workload.requests else math.inf
         self._arrival_s = server.arrival_s
+        self._services: dict[float, Service] = {}
         # Replies outgrow a full pool, and the newest request is set aside and computed again.
         self._preemption = constants.preemption * request.output / request.length if pool_bound and slots > 1 else 0
 
@@ -114,4 +115,8 @@ class Clients:
         return max(rush, steady.late_first_token) if requests > self._count else rush
 
     def _steady(self, running: float) -> Service:
-        return self._server.steady(running, self._think_s, self._rounds)
+        if running not in self._services:
+            # In a full server a request starts when another ends, whenever it was sent.
+            think_s = self._think_s * min(1, max(0, self._slots - running))
+            self._services[running] = self._server.steady(running, think_s, self._rounds)
+        return self._services[running]

@@ -93,10 +93,10 @@ def test_another_gpu_or_backend_is_not_corrected():
 
 def test_a_second_benchmark_adds_its_device_and_keeps_the_first():
     first = read_benchmark(TABLE, base("rtx-3090")).scenario
-    on_cpu = [each | {"backends": "CPU", "gpu_info": "", "avg_ts": each["avg_ts"] / 12} for each in RECORDS[1:]]
+    on_cpu = [each | {"backends": "CPU", "gpu_info": "", "avg_ts": 4} for each in RECORDS[1:]]
     gpu, cpu = read_benchmark(json.dumps(on_cpu), first).scenario.machine.calibration
     assert (gpu,) == first.machine.calibration
-    assert cpu.device == "cpu" and cpu.replies != 1 and cpu.prompts == 1
+    assert cpu.device == "cpu" and cpu.replies < 0.8
 
 
 @pytest.mark.parametrize(

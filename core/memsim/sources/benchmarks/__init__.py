@@ -49,7 +49,10 @@ def _calibrated(tool: str, measurements: list[Measurement], draft: Draft) -> Cal
     ]
     corrected = tuple(each.predict(after) for each in trials)
     worst = max(abs(now / each.measured.value - 1) for each, now in zip(trials, corrected, strict=True))
-    draft.notes += [*describe(draft.scenario.machine), f"Calibrated, the predictions for the results used are off by {worst:.0%} at most."]
+    draft.notes += [
+        *describe(draft.scenario.machine),
+        f"Calibrated, the predictions for the results used are off by {worst:.0%} at most.",
+    ]
     return Calibrated(draft.finish(f"{tool} result"), corrected)
 
 
