@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memsim.speed.constants import fitted
 from memsim.speed.ranges import evidence, widening
@@ -48,6 +50,6 @@ class Accuracy:
             lines.append(f"| {' | '.join(map(str, (regime, figure, *counts, *shares)))} |")
         return "\n".join(lines)
 
-    def _quantiles(self, values: Vector, rows: list[int], *shares: float) -> list[float]:
+    def _quantiles(self, values: NDArray[np.floating[Any]], rows: list[int], *shares: float) -> list[float]:
         weights = source_weights([self._runs[row].source for row in rows])
         return list(np.quantile(values, shares, weights=weights, method="inverted_cdf"))

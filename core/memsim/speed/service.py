@@ -52,7 +52,8 @@ class Server:
         steps = under_way + own_steps + gaps + ahead * fill
         with_prompts, replying = min(steps, running * own_steps), others * gaps / steps
         plain_s = self.cost.seconds(request.batch(replying + 1))
-        mixed_s = self.cost.seconds(request.batch(replying, running * request.prompt / with_prompts))
+        chunk = min(running * request.prompt / with_prompts, self._room(replying))
+        mixed_s = self.cost.seconds(request.batch(replying, chunk))
         if adrift := think_s / (think_s + mixed_s):
             length = with_prompts / running * max(0, mixed_s / plain_s - 1)
             ahead = _prompts_ahead(others, fill, spare, weight=fill + adrift * length)

@@ -46,7 +46,7 @@ class StepCost:
 
     def spent(self, batch: Batch) -> list[tuple[Spent, float]]:
         """Each item, with the number of passes that the step has to wait for."""
-        constants, passes = self.constants, max(1, math.ceil(batch.tokens / self._micro_batch_tokens))
+        constants, passes = self.constants, max(1, math.ceil(batch.tokens / self._micro_batch_tokens - 1e-9))
         # Stages of a pipeline work at the same time: vLLM's on different requests, llama.cpp's on micro-batches.
         if self._kernels.backend == "vllm":
             in_flight = max(1, min(self._stages, batch.decodes + bool(batch.prompt_tokens)))
