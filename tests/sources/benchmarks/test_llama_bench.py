@@ -91,6 +91,11 @@ def test_another_gpu_or_backend_is_not_corrected():
     assert not estimate(calibrated.with_engine(backend="vulkan")).speed.calibrated
 
 
+def test_a_card_that_the_run_did_not_see_takes_no_part():
+    alone, beside = (read_benchmark(TABLE, base(*gpus)) for gpus in (["rtx-3090"], ["rtx-3060", "rtx-3090"]))
+    assert beside.scenario.machine.calibration == alone.scenario.machine.calibration
+
+
 def test_a_second_benchmark_adds_its_device_and_keeps_the_first():
     first = read_benchmark(TABLE, base("rtx-3090")).scenario
     on_cpu = [each | {"backends": "CPU", "gpu_info": "", "avg_ts": 4} for each in RECORDS[1:]]

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from memsim.errors import InputError
-from memsim.hardware.recognise import could_be
+from memsim.hardware.gpus import Gpu
+from memsim.hardware.recognise import could_be, is_card
 from memsim.models.catalogue import find_model, list_models
 from memsim.models.model import Model
 from memsim.models.quants import nearest_quant
@@ -110,17 +111,26 @@ def _quant(record: Record) -> str:
 
 
 def _machine(record: Record, machine: Machine, backend: str | None) -> Machine:
-    names = [name for name in str(record.get("gpu_info") or "").split(", ") if name and backend]
     if backend and not machine.gpus:
         raise InputError("the benchmark ran on a GPU, and this machine has none; choose the GPU first")
-    if names and not any(could_be(gpu, name, None) for gpu in machine.gpus for name in names):
-        raise InputError(
-            f"the benchmark ran on {names[0][:100]!r}, not on {machine.gpus[0].name}; choose that GPU first"
-        )
-    threads = int(number(record.get("n_threads", machine.cpu_cores), "n_threads"))
     gpus = machine.gpus if backend or machine.unified else ()
+    if names := [name for name in str(record.get("gpu_info") or "").split(", ") if name and backend]:
+        gpus = _named_gpus(names, machine)
     used = gpus[:1] if record.get("split_mode") == "none" else gpus
+    threads = int(number(record.get("n_threads", machine.cpu_cores), "n_threads"))
     return machine.changed(gpus=used, cpu_cores=min(threads, machine.cpu_cores))
+
+
+def _named_gpus(names: list[str], machine: Machine) -> tuple[Gpu, ...]:
+    """A run may see only some of the machine's cards, and also the graphics of its processor."""
+    left, seen = list(machine.gpus), []
+    for name in names:
+        if gpu := next((each for each in left if could_be(each, name, None)), None):
+            left.remove(gpu)
+            seen.append(gpu)
+        elif is_card(name) or len(names) == 1:
+            raise InputError(f"the benchmark ran on {name[:100]!r}, which this machine lacks; choose that GPU first")
+    return tuple(seen)
 
 
 def _options(record: Record, context: int, backend: str | None) -> dict[str, Any]:
