@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout
 
-from memsim.advice.curves import Point, Sweep
+from memsim.advice.curves import Sweep
+from memsim.advice.points import Point
 from memsim.estimate import Estimate
 from memsim.scenario import Scenario
 from memsim.speed.timeline import clients_a_row, request_timeline

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import context_shares
-from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Point, Sweep
+from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Sweep
+from memsim.advice.points import Point
 from memsim.estimate import Estimate
 from memsim.speed.timeline import clients_a_row
 from memsim.units import format_tokens, plural

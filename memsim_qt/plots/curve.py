@@ -9,7 +9,8 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QPainterPath, QPen, QPolygonF, QResizeEvent
 from PySide6.QtWidgets import QGraphicsPathItem
 
-from memsim.advice.curves import Point, Regime, quarter_octaves
+from memsim.advice.curves import quarter_octaves
+from memsim.advice.points import Point, Regime
 from memsim.units import format_tokens
 from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks, time_ticks
 from memsim_qt.plots.charts import Chart, Series

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QBrush, QColor, QPainter
 
-from memsim.advice.curves import Regime
+from memsim.advice.points import Regime
 from memsim_qt.plots.trace import PixelItem
 from memsim_qt.theme import current_theme, font, translucent
 from memsim_qt.widgets import text_width
@@ -43,6 +43,8 @@ class Zones(PixelItem):
             colour = colours.get(regime, theme.caution)
             box = to_pixels.mapRect(QRectF(left, bounds.top(), right - left, bounds.height()))
             painter.fillRect(box, translucent(colour, 0.09))
+            if regime is Regime.WONT_LOAD:
+                painter.fillRect(box, QBrush(translucent(colour, 0.22), Qt.BrushStyle.BDiagPattern))
             room = box.adjusted(6, 3, -2, -3)
             if all(text_width(word, font(11)) <= room.width() for word in regime.split()):
                 edge = Qt.AlignmentFlag.AlignBottom if below else Qt.AlignmentFlag.AlignTop

@@ -2,7 +2,8 @@ from itertools import pairwise
 
 import pytest
 
-from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, Regime, quarter_octaves
+from memsim.advice.curves import CLIENTS, CONTEXT, SLOTS, quarter_octaves
+from memsim.advice.points import Regime
 from memsim.estimate import estimate
 from memsim.scenario import Scenario
 
@@ -45,9 +46,14 @@ def test_context_is_free_until_it_pushes_layers_off_the_gpu(engine):
     assert points[-1].filled.decode_tok_s < points[-1].speed.decode_tok_s < points[0].speed.decode_tok_s
 
 
-def test_the_context_axis_reaches_the_models_limit_in_every_slot():
+def test_the_context_axis_runs_from_room_for_the_requests_to_the_models_limit_in_every_slot():
     points = curve(CONTEXT, answer({"name": "llama-server", "ctx_size": 8192, "parallel": 2}))
-    assert (points[0].regime, points[-1].x) == (Regime.CUT, 2 * 131_072)
+    assert (points[0].x, points[0].regime, points[-1].x) == (4096, None, 2 * 131_072)
+
+
+def test_the_context_axis_reaches_back_to_a_context_that_cuts_the_requests():
+    first = curve(CONTEXT, answer({"name": "llama-server", "ctx_size": 2048, "parallel": 2}))[0]
+    assert (first.x, first.regime) == (2048, Regime.CUT)
 
 
 def test_more_slots_slow_each_request_and_raise_the_total():

@@ -3,7 +3,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 from memsim.advice.compare import format_rate, format_wait
-from memsim.advice.curves import CONTEXT, Regime
+from memsim.advice.curves import CONTEXT
+from memsim.advice.points import Regime
 
 
 @pytest.fixture
@@ -112,7 +113,7 @@ def test_the_context_marker_steps_by_quarter_octaves_where_the_curve_needs_no_po
 def test_only_what_is_worse_than_the_models_best_is_shaded(start):
     engine = {"name": "llama-server", "ctx_size": "128K", "parallel": 2}
     user = start(model="Qwen/Qwen3.5-35B-A3B", machine={"gpus": ["rtx-3070-ti-laptop"], "ram_gib": 64}, engine=engine)
-    assert [regime for regime, *_ in user.plot().zones.zones] == [Regime.CUT, Regime.OFFLOAD]
+    assert [regime for regime, *_ in user.plot().zones.zones] == [Regime.OFFLOAD]
     assert Regime.EXPERTS in {point.regime for point in user.page.plots.points}
 
 

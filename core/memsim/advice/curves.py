@@ -2,18 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import pairwise
 from math import isclose
 
-from memsim.advice.context import OPTIONS, context_shares
-from memsim.engines.placement import Verdict
+from memsim.advice.context import OPTIONS, context_shares, request_tokens
+from memsim.advice.points import Point, Regime, regime_of, speed_when_filled
 from memsim.estimate import Estimate, estimate
-from memsim.layout import HOST
 from memsim.scenario import Ollama, Scenario
 from memsim.scenario.settings import MOST_TOKENS
 from memsim.speed import predict_speed
-from memsim.speed.result import Speed
 from memsim.units import KIB
 
 SHORTEST_CONTEXT = 2 * KIB
@@ -22,26 +19,6 @@ CLIENT_STEPS = 24
 # Neighbours whose speeds are this close are joined by a straight line. The speed with the context full falls
 # smoothly, and carries no marker.
 ALIKE, ALIKE_WHEN_FILLED = 0.05, 0.3
-
-
-class Regime(StrEnum):
-    """What is out of the ordinary at a point of a curve."""
-
-    WONT_LOAD = "won't load"
-    SSD_SPILL = "spills to the SSD"
-    CUT = "requests cut to fit"
-    EXPERTS = "experts in RAM"
-    OFFLOAD = "layers in RAM"  # Or their cache, or whatever Windows' driver moves there.
-    POOL_FULL = "pool full: requests queue"
-    SLOTS_FULL = "at max requests: the rest queue"
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    x: int
-    speed: Speed | None
-    regime: Regime | None
-    filled: Speed | None = None  # Against context: the speed once the requests have filled it.
 
 
 @dataclass(frozen=True)
@@ -61,7 +38,7 @@ class Sweep:
         x = self.read(now)
         scenario = self.write(now.scenario, x)
         there = now if scenario.workload == now.scenario.workload else estimate(scenario)
-        return Point(x, there.speed, _regime(there))
+        return Point(x, there.speed, regime_of(there))
 
 
 def _read_context(now: Estimate) -> int:
@@ -73,14 +50,17 @@ def _write_context(scenario: Scenario, tokens: int) -> Scenario:
 
 
 def _against_context(now: Estimate) -> Iterator[Point]:
-    longest = min(MOST_TOKENS, now.scenario.model.context_length * context_shares(now.scenario.engine))
-    sizes = quarter_octaves(min(SHORTEST_CONTEXT, _read_context(now)), max(longest, _read_context(now)))
+    shares, current = context_shares(now.scenario.engine), _read_context(now)
+    longest = min(MOST_TOKENS, now.scenario.model.context_length * shares)
+    # In less the requests are cut, which would look like a gain in speed.
+    enough = 1 << (min(request_tokens(now.scenario) * shares, longest // 4) - 1).bit_length()
+    sizes = quarter_octaves(min(max(SHORTEST_CONTEXT, enough), current), max(longest, current))
     known: dict[int, Point] = {}
     wanted = _coarse_to_fine({*range(0, len(sizes), 4), len(sizes) - 1})
     while wanted:  # Each octave, then halfway between any neighbours that differ.
         for index in wanted:
             there = estimate(_write_context(now.scenario, sizes[index]))
-            known[index] = Point(sizes[index], there.speed, _regime(there), _speed_when_filled(there))
+            known[index] = Point(sizes[index], there.speed, regime_of(there), speed_when_filled(there))
             yield known[index]
         gaps = ((left, right) for left, right in pairwise(sorted(known)) if right - left > 1)
         wanted = [(left + right) // 2 for left, right in gaps if not _alike(known[left], known[right])]
@@ -98,33 +78,6 @@ def quarter_octaves(first: int, last: int) -> list[int]:
     return sorted({first, last, *(size for size in round_sizes if first < size < last)})
 
 
-def _speed_when_filled(there: Estimate) -> Speed | None:
-    if there.speed is None:
-        return None
-    workload, limits = there.scenario.workload, there.placement.limits
-    length = limits.request_tokens
-    running = min(workload.concurrency, limits.slots)
-    if (held := limits.requests_held(length)) < running:  # The slots share one cache.
-        length = int(length * held / running)
-    cached = max(0, length - workload.prompt_tokens - workload.output_tokens)
-    return predict_speed(there.scenario.with_workload(cached_tokens=cached), there.placement)
-
-
-def _regime(there: Estimate) -> Regime | None:
-    workload, verdict = there.scenario.workload, there.placement.verdict
-    if verdict is Verdict.WONT_LOAD:
-        return Regime.WONT_LOAD
-    if verdict is Verdict.SSD_SPILL:
-        return Regime.SSD_SPILL
-    if workload.cached_tokens + workload.prompt_tokens + workload.output_tokens > there.placement.limits.request_tokens:
-        return Regime.CUT
-    if verdict is not Verdict.CPU_OFFLOAD:
-        return None
-    layout = there.placement.layout
-    only_experts = layout.ram.experts and all(HOST not in (at.device, at.context_device) for at in layout.layers)
-    return Regime.EXPERTS if only_experts else Regime.OFFLOAD
-
-
 def _write_slots(scenario: Scenario, slots: int) -> Scenario:
     """An idle slot costs no time, so each gets a client."""
     option = "num_parallel" if isinstance(scenario.engine, Ollama) else "parallel"
@@ -140,7 +93,7 @@ def _against_slots(now: Estimate) -> Iterator[Point]:
     last = max(16, _round_count(_read_slots(now)))
     for count in _coarse_to_fine({1, *range(last // 16, last, last // 16), last}):
         there = estimate(_write_slots(now.scenario, count))
-        yield Point(count, there.speed, _regime(there))
+        yield Point(count, there.speed, regime_of(there))
 
 
 def _write_clients(scenario: Scenario, clients: int) -> Scenario:
