@@ -11,14 +11,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memsim import __version__
-from memsim_qt.frame.examples import examples
 
 if TYPE_CHECKING:
     from memsim_qt.frame.application import Application
     from memsim_qt.frame.session import Session
     from memsim_qt.window import Window
-
-FIRST_SCENARIO = examples()[0].scenario
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -64,14 +61,14 @@ def open_window(
     """A file that can't be used still gets a window, which says why: there may be no terminal to say it in."""
     from PySide6.QtCore import QTimer
 
-    from memsim.scenario import Scenario
     from memsim_qt.document import Document
+    from memsim_qt.frame.examples import examples
     from memsim_qt.frame.session import Session
     from memsim_qt.window import Window
 
     session = session or Session.load()
     try:
-        window = Window(Document(session.tabs or Scenario.parse(FIRST_SCENARIO)), session)
+        window = Window(Document(session.tabs or examples()[0].scenario), session)
     except Exception:
         if not session.tabs:
             raise

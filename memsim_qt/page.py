@@ -1,7 +1,7 @@
 """One engine's answer, read from top to bottom."""
 
-from PySide6.QtCore import QPoint, QRect
-from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QScrollArea, QVBoxLayout, QWidget
 
 from memsim.estimate import Estimate
 from memsim_qt.document import Document
@@ -11,6 +11,8 @@ from memsim_qt.views.command import CommandCard
 from memsim_qt.views.help import HelpCard
 from memsim_qt.views.memory import MemoryCard
 from memsim_qt.views.summary import SummaryCard
+
+GAP = 8
 
 
 class Page(QWidget):
@@ -27,13 +29,22 @@ class Page(QWidget):
         middle = QHBoxLayout()
         middle.addWidget(self.plots, 3)
         middle.addWidget(self.help, 2)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 8, 0, 0)
-        column.setSpacing(8)
+        self.cards = QWidget()
+        column = QVBoxLayout(self.cards)
+        column.setContentsMargins(0, GAP, 0, 0)
+        column.setSpacing(GAP)
         column.addWidget(self.summary)
         column.addWidget(self.memory)
         column.addLayout(middle, 1)
-        column.addWidget(self.command)
+        self.area = QScrollArea(widgetResizable=True)
+        self.area.setFrameShape(QFrame.Shape.NoFrame)
+        self.area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.area.setWidget(self.cards)
+        whole = QVBoxLayout(self)
+        whole.setContentsMargins(0, 0, 0, 0)
+        whole.setSpacing(GAP)
+        whole.addWidget(self.area, 1)
+        whole.addWidget(self.command)  # In view, however low the window is.
 
     def display(self, now: Estimate) -> None:
         for card in (self.summary, self.memory, self.plots, self.help, self.command):

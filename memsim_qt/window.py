@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QMainWindow, QScrollArea, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMainWindow, QStackedWidget, QTabWidget, QVBoxLayout, QWidget
 
 from memsim.errors import InputError
 from memsim.estimate import Estimate
-from memsim_qt.answers.actions import answer_actions
+from memsim_qt.answers.actions import AnswerActions
 from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.controls.sidebar import WIDTH, Sidebar
@@ -35,7 +35,7 @@ class Window(QMainWindow):
     def __init__(self, document: Document, session: Session | None = None) -> None:
         super().__init__()
         self.document, self.session = document, session or Session()
-        self.answers = answer_actions(self, document)
+        self.answers = AnswerActions(self, document)
         self.files, self.commands, self.notice = Files(self), Commands(self), Notice()
         self._menus = Menus(self)
         self.sidebar = Sidebar(document, self._menus.links)
@@ -70,9 +70,9 @@ class Window(QMainWindow):
     def page(self) -> Page:
         """The current tab's page, which is built when it is first wanted."""
         holder = self.tabs.currentWidget()
-        assert isinstance(holder, QScrollArea)
-        if not isinstance(page := holder.widget(), Page):
-            holder.setWidget(page := Page(self.document))
+        assert isinstance(holder, QStackedWidget)
+        if not isinstance(page := holder.currentWidget(), Page):
+            holder.addWidget(page := Page(self.document))
         return page
 
     @cached_property
@@ -145,10 +145,7 @@ def _engine_tabs(links: list[ActionLink]) -> QTabWidget:
     tabs.setAccessibleName("Engine")
     tabs.tabBar().setAccessibleName("Engine")
     for title in ENGINE_TITLES.values():
-        holder = QScrollArea(widgetResizable=True)
-        holder.setFrameShape(QFrame.Shape.NoFrame)
-        holder.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        tabs.addTab(holder, title)
+        tabs.addTab(QStackedWidget(), title)
     row = QHBoxLayout(corner := QWidget())
     row.setContentsMargins(0, 0, 4, 6)
     row.setSpacing(18)

@@ -28,7 +28,7 @@ llama3.3:70b    a6eb4748fd29    45 GB    60%/40% CPU/GPU    8192       4 minutes
 
 
 def example(title: str) -> dict[str, Any]:
-    return next(each.scenario for each in examples() if each.title.startswith(title))
+    return next(each.settings for each in examples() if each.title.startswith(title))
 
 
 PICTURES: dict[str, tuple[Any, Theme]] = {

@@ -56,7 +56,3 @@ class AnswerActions(QObject):
         action.setToolTip(tip)
         action.triggered.connect(lambda: run())
         return action
-
-
-def answer_actions(window: QMainWindow, document: Document) -> AnswerActions:
-    return AnswerActions(window, document)

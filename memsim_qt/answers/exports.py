@@ -1,23 +1,25 @@
 """Take it away: the answer as a picture, a table or a forum post."""
 
+import math
 import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QPoint, QRect
+from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPainter, QPixmap, QRegion
 from PySide6.QtWidgets import QWidget
 
 from memsim.advice.compare import describe_gpus, describe_ram, describe_requests
 from memsim.advice.export import Cell, markdown_summary
 from memsim.estimate import Estimate
-from memsim.speed.timeline import request_timeline
+from memsim.speed.timeline import clients_a_row, request_timeline
 from memsim_qt.answers.saving import SaveDialog, as_csv, as_png
 from memsim_qt.answers.toast import Toast
 from memsim_qt.controls.engines import ENGINE_TITLES
 from memsim_qt.document import Document
-from memsim_qt.page import Page
+from memsim_qt.page import GAP, Page
 from memsim_qt.plots.charts import Chart, Timeline
 from memsim_qt.theme import current_theme, font
+from memsim_qt.views.command import CommandCard
 from memsim_qt.widgets import RIGHT, draw_text, text_width
 
 SHARPNESS = 2  # Pixels for each of the window's, whatever the screen.
@@ -71,8 +73,10 @@ class Exports:
 def picture(page: Page, now: Estimate) -> QPixmap:
     """The whole page, however far it is scrolled, under a caption that stands in for the side panel."""
     theme, scenario = current_theme(), now.scenario
-    caption = QRect(MARGIN + 2, MARGIN - 4, page.width() - 4, CAPTION_HEIGHT)
-    result = QPixmap((page.width() + 2 * MARGIN) * SHARPNESS, (caption.bottom() + page.height() + MARGIN) * SHARPNESS)
+    width = page.cards.width()
+    caption, command = QRect(MARGIN + 2, MARGIN - 4, width - 4, CAPTION_HEIGHT), _whole_command(now, width)
+    foot = caption.bottom() + page.cards.height() + GAP
+    result = QPixmap((width + 2 * MARGIN) * SHARPNESS, (foot + command.height() + MARGIN) * SHARPNESS)
     result.setDevicePixelRatio(SHARPNESS)
     result.fill(QColor(theme.window))
     machine = f"{describe_gpus(scenario.machine)}, {describe_ram(scenario.machine)}"
@@ -88,14 +92,32 @@ def picture(page: Page, now: Estimate) -> QPixmap:
             theme.text,
         )
         draw_text(painter, caption.toRectF(), credit, font(11), theme.muted, RIGHT)
-        page.render(painter, QPoint(MARGIN, caption.bottom()), QRegion(), QWidget.RenderFlag.DrawChildren)
+        for part, top in ((page.cards, caption.bottom()), (command, foot)):
+            part.render(painter, QPoint(MARGIN, top), QRegion(), QWidget.RenderFlag.DrawChildren)
+    command.deleteLater()
     return result
+
+
+def _whole_command(now: Estimate, width: int) -> QWidget:
+    """The page's own card shows only the start of a long one."""
+    card = CommandCard(most_lines=math.inf)
+    card.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    card.setFixedWidth(width)
+    card.copy.hide()
+    card.text.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    card.show()
+    card.display(now)
+    card.column.activate()
+    card.adjustSize()
+    return card
 
 
 def curve_table(chart: Chart | Timeline, now: Estimate) -> list[Sequence[Cell]]:
     if isinstance(chart, Timeline):
         spans = request_timeline(now.scenario, now.placement) if now.speed else ()
-        moments = ("Client", "Sent (s)", "Started (s)", "First token (s)", "Finished (s)")
+        group = clients_a_row(now.scenario, now.placement) if now.speed else 1
+        row = "Client" if group == 1 else f"Group of {group} clients"
+        moments = (row, "Sent (s)", "Started (s)", "First token (s)", "Finished (s)")
         return [moments, *(span._replace(client=span.client + 1) for span in spans)]
     named = SAVED_FIGURES[chart.main.figure]
     filled = chart.second if chart.second and chart.second.filled else None

@@ -1,14 +1,15 @@
-"""A few words under the tools' buttons, on what one has just done."""
+"""A few words above the command, on what a tool has just done."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
+from memsim_qt.controls.sidebar import WIDTH
 from memsim_qt.document import Document
 from memsim_qt.widgets import Label, Link, text_width
 
 WIDEST = 620
-UNDER_THE_TOOLS = 56
+ABOVE_THE_COMMAND = 64
 LEAST_MS = 3000
 MS_A_LETTER = 60
 
@@ -42,7 +43,7 @@ class Toast(QFrame):
         self.words.setFixedWidth(min(WIDEST, round(longest) + 4))
         self.words.setFixedHeight(self.words.heightForWidth(self.words.width()))
         self.setFixedSize(self._row.totalSizeHint())
-        self.move(window.width() - self.width() - 22, UNDER_THE_TOOLS)
+        self.move((WIDTH + window.width() - self.width()) // 2, window.height() - self.height() - ABOVE_THE_COMMAND)
         self.show()
         self.raise_()
         self._timer.start(LEAST_MS + MS_A_LETTER * len(words))

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple, Protocol
 
 from memsim.errors import InputError
 
+NICENESS = 10
 Job = Callable[..., Iterator[Any]]  # A generator at the top level of a module. It yields None only to give way.
 
 
@@ -46,6 +48,7 @@ class Reply(NamedTuple):
 def serve(channel: Channel) -> None:
     """Runs a step of each job in turn, so that a long search doesn't hold up a short one."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal ends the window, which ends this.
+    _give_way()
     requests: SimpleQueue[Request] = SimpleQueue()
     threading.Thread(target=_listen, args=(channel, requests), daemon=True).start()
     running: dict[int, Iterator[Reply]] = {0: iter([Reply(0, News.READY)])}
@@ -65,6 +68,16 @@ def serve(channel: Channel) -> None:
                     channel.send(reply)
                 except OSError:
                     return  # The window has gone.
+
+
+def _give_way() -> None:
+    """On busy cores the window comes first."""
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(NICENESS)
 
 
 def _listen(channel: Channel, requests: SimpleQueue[Request]) -> None:

@@ -127,7 +127,7 @@ VLLM = (
     Typed("Tensor parallel", "tensor_parallel_size", _degrees),
     Control("KV cache", "kv_cache_dtype", VLLM_CACHE_TYPES, _pool_type),
     Typed("Max requests", "max_num_seqs", (1, 8, 16, 32, 64, 128, 256, 512, 1024, 2048)),
-    Typed("GPU share", "gpu_memory_utilization", (0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.95, 0.98), _share),
+    Typed("GPU share", "gpu_memory_utilization", (0.5, 0.7, 0.8, 0.85, 0.9, 0.92, 0.95, 0.98, 1.0), _share),
     AdvancedTyped("Token budget", "max_num_batched_tokens", [512 << doublings for doublings in range(8)], tokens),
     AdvancedTyped("Pipeline stages", "pipeline_parallel_size", _degrees),
     AdvancedTyped("Replicas", "data_parallel_size", _degrees),

@@ -148,7 +148,8 @@ class MachineSection(SettingsSection):
             row.setVisible(index < len(groups))
         self._add_gpu.setVisible(bool(machine.gpus) and not machine.unified)
         edited = sum(len(overrides(gpu)) for gpu, _ in groups if gpu)
-        self._edit_gpu.setText(f"Edit ({edited})…" if edited else "Edit…")
+        words = "Edit its figures" if machine.unified else "Edit"  # It then has the row to itself.
+        self._edit_gpu.setText(f"{words} ({edited})…" if edited else f"{words}…")
         self._edit_gpu.setVisible(bool(machine.gpus))
         self.status.display()
 

@@ -1,9 +1,10 @@
 """The model and its quant."""
 
+import re
 from functools import partial
 
 from memsim.estimate import Estimate
-from memsim.models.catalogue import knows, list_models
+from memsim.models.catalogue import Entry, knows, list_models
 from memsim.models.model import Model
 from memsim.models.quants import quants_for, weigh
 from memsim.units import format_bytes, format_params
@@ -62,8 +63,14 @@ def _models() -> list[Option]:
     ]
     return imported + [
         Option(entry.name, entry.id, _size(entry.params, entry.active_params), (entry.id, *entry.aliases))
-        for entry in list_models()
+        for entry in sorted(list_models(), key=_newest_first)
     ]
+
+
+def _newest_first(entry: Entry) -> tuple[str, float]:
+    """Within a family, so that a search for "llama 70" offers 3.3 before 2."""
+    family, *version = re.split(r"(\d+(?:\.\d+)?)", entry.name, maxsplit=1)
+    return family.strip().lower(), -float(version[0]) if version else 0
 
 
 def _quant(name: str, size: int) -> Option:

@@ -14,18 +14,19 @@ from memsim_qt.widgets import RIGHT, Label
 
 def matching(options: Sequence[Option], query: str) -> list[Option]:
     """The options with every word of the query in one of their names: exact names first, aliases last."""
-    words = [_squeezed(word) for word in query.split()]
+    whole, words = _squeezed(query), [_squeezed(word) for word in query.split()]
     ranked = []
     for option in options:
         names = [_squeezed(name) for name in (option.label, *option.aliases)]
         found = [all(word in name for word in words) for name in names]
         if any(found):
-            ranked.append(("".join(words) not in names, not names[0].startswith("".join(words)), not found[0], option))
+            ranked.append((whole not in names, not names[0].startswith(whole), not found[0], option))
     return [option for *_, option in sorted(ranked, key=lambda each: each[:-1])]
 
 
 def _squeezed(name: str) -> str:
-    return re.sub(r"[\s_:-]", "", name.lower())
+    """Two numbers stay apart: "Qwen3 235B" has no 32 in it."""
+    return re.sub(r"[\s_:-]", "", re.sub(r"(?<=\d)[\s_:-]+(?=\d)", "/", name.lower()))
 
 
 class SearchPopup(QFrame):

@@ -153,4 +153,4 @@ class SettingsSection(Section):
         fields = type(settings).model_fields
         changed = sum(getattr(settings, field) != fields[field].default for field in self._folded_fields)
         folded = f"Advanced ({changed}) ›" if changed else "Advanced ›"
-        self._fold.setText("Fewer" if self._fold.isChecked() else folded)
+        self._fold.setText("Hide advanced" if self._fold.isChecked() else folded)

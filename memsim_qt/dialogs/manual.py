@@ -21,7 +21,12 @@ from PySide6.QtWidgets import QTextBrowser
 from memsim_data import FOLDER
 from memsim_qt.theme import current_theme, font
 
-FIRST_PAGES = ("window", "glossary", "examples", "answers")
+PAGE_ORDER = (
+    *("window", "answers", "examples", "glossary"),
+    *("models", "importing-models", "machines", "commands-and-logs", "calibration", "scenarios"),
+    *("ollama", "llama-server", "vllm", "memory", "speed", "accuracy", "advice"),
+    *("installing", "performance", "architecture"),
+)
 IMAGE_WIDTH = 660
 MARGIN = 18
 
@@ -42,7 +47,7 @@ def manual_pages() -> list[ManualPage]:
     for path in (FOLDER / "glossary.md", *manual_folder().glob("*.md")):
         text = path.read_text(encoding="utf-8")
         pages.append(ManualPage(path.stem, text.partition("\n")[0].lstrip("# ").replace("`", ""), text))
-    order = {name: index for index, name in enumerate(FIRST_PAGES)}
+    order = {name: index for index, name in enumerate(PAGE_ORDER)}
     return sorted(pages, key=lambda page: (order.get(page.name, len(order)), page.title.lower()))
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtWidgets import QApplication, QDialog
 
-from memsim.scenario import Scenario
 from memsim_qt.frame.examples import Example
 from memsim_qt.theme import Appearance, set_appearance
 
@@ -26,7 +25,7 @@ class Commands:
             if example.tool:
                 self._window.answers.show(example.tool)
 
-        self._window.files.start_over(Scenario.parse(example.scenario), then=introduce)
+        self._window.files.start_over(example.scenario, then=introduce)
 
     def _subject(self) -> object:
         scenario = self._document.scenario

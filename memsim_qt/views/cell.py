@@ -76,7 +76,7 @@ def _draw_bar(painter: QPainter, cell: Cell, shares: Sequence[float]) -> None:
     for kind, size, box in segments:
         # A label keeps clear of the line that marks the capacity.
         crossed = bar.overflow and box.left() < beyond.left() < min(box.left() + WIDEST_LABEL, box.right())
-        if not _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box):
+        if not _draw_label(painter, kind, size, box.intersected(beyond) if crossed else box, cell.compact):
             unnamed.append((kind, size))
     if unnamed and not cell.compact:
         _draw_names(painter, unnamed, track.adjusted(segments[-1][2].right() - track.left() + 8, 0, -4, 0))
@@ -104,12 +104,12 @@ def _draw_overflow(painter: QPainter, box: QRectF) -> None:
     painter.drawLine(QLineF(box.left(), box.top() - 1, box.left(), box.bottom() + 1))
 
 
-def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF) -> bool:
+def _draw_label(painter: QPainter, kind: Kind, size: int, box: QRectF, compact: bool) -> bool:
     """The name and the size if they fit, else the size, on a ground that hides any marks. Says if it was named."""
     if box.width() < NARROWEST_LABEL:
         return False
     face = font(11, bold=True)
-    for text in (f"{kind.name} {briefly(size)}", briefly(size)):
+    for text in (f"{kind.name} {briefly(size)}", briefly(size))[compact:]:
         width = text_width(text, face) + 6
         if width + 5 <= box.width():
             left = box.left() + 4 if text.startswith(kind.name) else box.center().x() - width / 2 - 0.5

@@ -1,22 +1,26 @@
 """What to type."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton
+from PySide6.QtCore import QRegularExpression, Qt, QTimer
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QResizeEvent, QTextCharFormat, QTextDocument
+from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTextEdit
 
 from memsim.estimate import Estimate
-from memsim_qt.theme import font
-from memsim_qt.widgets import Card
+from memsim_qt.theme import font, translucent
+from memsim_qt.views.bars import CONTEXT
+from memsim_qt.widgets import Card, Label, tooltip
 
 MOST_LINES = 4  # A longer command scrolls.
 COPIED_MS = 1500
+EXACT_CASE = QTextDocument.FindFlag.FindCaseSensitively
+PLACEHOLDER = QRegularExpression(r"PATH_TO[^\s']*|(?<=hf\.co/)PUBLISHER")
 
 
 class CommandText(QPlainTextEdit):
     """As tall as its text."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_lines: float) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True)
+        self._most_lines = most_lines
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         fixed.setPixelSize(12)
         self.setFont(fixed)
@@ -26,14 +30,26 @@ class CommandText(QPlainTextEdit):
 
     def display(self, command: str) -> None:
         self.setPlainText(command)
+        self._mark_placeholders()
         self._fit()
+
+    def _mark_placeholders(self) -> None:
+        marks: list[QTextEdit.ExtraSelection] = []
+        look = QTextCharFormat()
+        look.setBackground(translucent(CONTEXT.colour, 0.3))
+        found = self.document().find(PLACEHOLDER, 0, EXACT_CASE)
+        while not found.isNull():
+            marks.append(mark := QTextEdit.ExtraSelection())
+            mark.cursor, mark.format = found, look
+            found = self.document().find(PLACEHOLDER, found, EXACT_CASE)
+        self.setExtraSelections(marks)
 
     def _fit(self) -> None:
         document = self.document()
         blocks = [document.findBlockByNumber(number) for number in range(document.blockCount())]
         height = sum(self.blockBoundingRect(block).height() for block in blocks)
         line = height / max(1, document.lineCount())
-        self.setFixedHeight(round(min(height, MOST_LINES * line)) + 2)
+        self.setFixedHeight(round(min(height, self._most_lines * line)) + 2)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -41,9 +57,11 @@ class CommandText(QPlainTextEdit):
 
 
 class CommandCard(Card):
-    def __init__(self) -> None:
+    def __init__(self, most_lines: float = MOST_LINES) -> None:
         super().__init__()
-        self.text = CommandText()
+        self.text = CommandText(most_lines)
+        self.hint = Label("Replace the marked part", 11, tone="caution")
+        self.hint.setToolTip(tooltip("MemSim doesn't know where your copy of the model is, or who publishes it"))
         self.copy = QPushButton("Copy")
         self.copy.setObjectName("copy")
         self.copy.setAccessibleName("Copy the launch command")
@@ -58,6 +76,7 @@ class CommandCard(Card):
         row = QHBoxLayout()
         row.setSpacing(12)
         row.addWidget(self.text, 1)
+        row.addWidget(self.hint)
         row.addWidget(self.copy)
         self.column.setContentsMargins(14, 6, 10, 6)
         self.column.addLayout(row)
@@ -66,6 +85,7 @@ class CommandCard(Card):
         if now.placement.command != self._command:
             self._command = now.placement.command
             self.text.display(self._command)
+            self.hint.setVisible(bool(self.text.extraSelections()))
             self._offer_copy()
 
     def _copy(self) -> None:

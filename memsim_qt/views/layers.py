@@ -16,6 +16,7 @@ from memsim_qt.widgets import CENTRE, RIGHT, Painted, draw_text, text_width
 
 LANE_HEIGHT = 14
 LANE_PITCH = 16
+MOST_NAMED_RUNS = 8
 
 
 class Home(NamedTuple):
@@ -72,12 +73,13 @@ class LayerStrip(Painted):
     def __init__(self) -> None:
         super().__init__("Where each layer lives")
         self.lanes: tuple[Lane, ...] = ()
-        self._loads = True
+        self._loads, self._crowded = True, False
 
     def display(self, lanes: tuple[Lane, ...], loads: bool) -> None:
         self.setVisible(bool(lanes))
         if (lanes, loads) != (self.lanes, self._loads):
             self.lanes, self._loads = lanes, loads
+            self._crowded = bool(lanes) and len(lanes[0].runs()) > MOST_NAMED_RUNS
             runs = (f"{lane.title}: {home.holding(count)}" for lane in lanes for home, _, count in lane.runs())
             self.setAccessibleDescription("; ".join(runs))
             self.setFixedHeight(max(2, len(lanes)) * LANE_PITCH)
@@ -112,7 +114,9 @@ class LayerStrip(Painted):
         assert home
         colour, ink = (theme.ram_layer, theme.text) if home.device == HOST else (gpu_colour, theme.card)
         gap = 2 if pitch > 9 else 1
-        labels = (lane.describe(home, count), home.holding(count), home.name, home.name.replace("GPU ", "#"))
+        labels = [lane.describe(home, count), home.holding(count), home.name, home.name.replace("GPU ", "#")]
+        if self._crowded and home.device != HOST:
+            labels = labels[-1:]  # Few would have room for more, and all should read alike.
         label = next((label for label in labels if text_width(label, face) + 8 <= box.width()), "")
         joined = min(count, int((text_width(label, face) + 8) / pitch) + 1) if label else 1
         edges = [round(box.left() + layer * pitch) for layer in (0, *range(joined, count + 1))]

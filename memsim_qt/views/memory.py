@@ -47,7 +47,6 @@ class MemoryCard(Card):
         self.stack = Stack()
         self.layers = LayerStrip()
         self.pool = Line("KV pool")
-        self.split = Label(pixels=11, tone="muted", wrap=True)
         heading = QHBoxLayout()
         heading.setSpacing(0)
         heading.addWidget(title := Label("Where it sits", 13, bold=True))
@@ -60,7 +59,6 @@ class MemoryCard(Card):
         self.column.addWidget(self.stack)
         self.column.addLayout(beneath)
         self.column.addWidget(self.layers)
-        self.column.addWidget(self.split)
 
     def display(self, now: Estimate) -> None:
         bars = bars_of(now)
@@ -70,16 +68,6 @@ class MemoryCard(Card):
         self.layers.display(lanes_of(now), now.placement.loads)
         self.pool.display(_about_pool(now))
         self.pool.setVisible(bool(self.pool.text))
-        self.split.setText(_about_split(now))
-        self.split.setVisible(bool(self.split.text()))
-
-
-def _about_split(now: Estimate) -> str:
-    if not (now.speed and "/" in (now.placement.processor or "")):
-        return ""
-    from memsim.advice.fixes import explain_split  # Only a split by Ollama pays for this import.
-
-    return explain_split(now) or ""
 
 
 def _about_pool(now: Estimate) -> str:

@@ -93,13 +93,11 @@ class Longest(QWidget):
         super().__init__()
         self._scenarios: dict[object, Parcel] = {}
         self._caption = Label(pixels=11, tone="muted")
-        self._none_on_gpu = Label("none all on GPU", 11, tone="muted")
         self.on_gpu, self.loads = Link(""), Link("")
         row = QHBoxLayout(self)
         row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(10)
+        row.setSpacing(8)
         row.addWidget(self._caption)
-        row.addWidget(self._none_on_gpu)
         for link, meaning in ((self.on_gpu, "stays wholly on the GPU"), (self.loads, "loads")):
             link.setFont(font(11))
             link.setToolTip(tooltip(f"Give each request the longest context that {meaning}"))
@@ -110,15 +108,17 @@ class Longest(QWidget):
 
     def display(self, found: "Help | None", divided: bool = False) -> None:
         on_gpu, loads = (found.on_gpu, found.loads) if found else (None, None)
-        self._caption.setText(
-            ("Longest for a slot" if divided else "Longest context") + (": none loads" if found and not loads else ":")
-        )
-        self._none_on_gpu.setVisible(loads is not None and on_gpu is None)
+        caption = "Longest context" + " per slot" * divided
+        caption += " that loads" * bool(loads and not on_gpu)
+        self._caption.setText("A shorter context won't make it load." if found and not loads else f"{caption}:")
         longer = None if on_gpu and loads and loads.tokens == on_gpu.tokens else loads
-        for link, longest, words in ((self.on_gpu, on_gpu, "all on GPU"), (self.loads, longer, "loads")):
+        for link, longest, words in (
+            (self.on_gpu, on_gpu, "all on GPU"),
+            (self.loads, longer, "partly in RAM" if on_gpu else ""),
+        ):
             link.setVisible(longest is not None)
             if longest:
-                link.setText(f"{format_tokens(longest.tokens)} {words}")
+                link.setText(f"{format_tokens(longest.tokens)} {words}".strip())
                 self._scenarios[link] = longest.scenario
 
     def _choose(self) -> None:

@@ -80,7 +80,6 @@ class SummaryCard(Card):
         self.reason.setMinimumHeight(32)  # Two lines, so that a longer reason moves nothing.
         self.processor = Label(bold=True)
         self.processor.setObjectName("processor")
-        self.processor.setToolTip(tooltip("The PROCESSOR column of `ollama ps`"))
         self.calibrated = Label("✓ Calibrated", bold=True, tone="second")
         self.calibrated.setToolTip(tooltip("The speeds are fitted to a benchmark of this machine"))
         self.queue = Queue()
@@ -116,6 +115,8 @@ class SummaryCard(Card):
         self.reason.setText(placement.reason)
         self.queue.display(about_queue(now))
         self.processor.setText(f"ollama ps:  {placement.processor}")
+        self.processor.setToolTip(tooltip(split := _about_split(now)))
+        self.processor.setAccessibleDescription(split)
         self.processor.setVisible(placement.loads and placement.processor is not None)
         self.figures.display(speed_figures(now, now.speed) if now.speed else shortfall_figures(now))
         self.calibrated.setVisible(bool(now.speed and now.speed.calibrated))
@@ -131,3 +132,11 @@ class SummaryCard(Card):
         self.all_notes.setVisible(bool(notes) and unfolded)
         self.more.setText("Fewer" if unfolded else f"{len(notes) - 1} more ›")
         self.more.setVisible(len(notes) > 1)
+
+
+def _about_split(now: Estimate) -> str:
+    if now.speed and "/" in (now.placement.processor or ""):
+        from memsim.advice.fixes import explain_split  # Only a split by Ollama pays for this import.
+
+        return explain_split(now) or ""
+    return "The PROCESSOR column of ollama ps"

@@ -155,3 +155,9 @@ def test_escape_takes_a_refusal_away(user, qtbot):
     assert user.errors()
     qtbot.keyClick(user.control("ctx_size"), Qt.Key.Key_Escape)
     assert not user.errors()
+
+
+@pytest.mark.parametrize(("query", "name"), [("llama 70", "Llama 3.3 70B"), ("qwen 32", "Qwen3 32B")])
+def test_a_search_offers_the_newest_model_of_that_size_first(user, query, name):
+    user.search("model", query)
+    assert user.scenario.model.name == name

@@ -4,7 +4,7 @@ import re
 import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication, QTextDocumentFragment
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QApplication, QLabel
 
 from memsim.layout import HOST
 from memsim.models.catalogue import find_model
@@ -41,7 +41,7 @@ def test_any_number_of_gpus_fits_a_small_screen(start, count):
     assert len(cells) == count + 2
     assert all(box.width() >= THINNEST for cell in cells for *_, box in cell.segments())
     assert not any(one.box.intersects(other.box) for one in cells for other in cells if one is not other)
-    assert user.window.tabs.currentWidget().verticalScrollBar().maximum() == 0
+    assert user.page.area.verticalScrollBar().maximum() == 0
 
 
 def test_the_strip_says_where_each_layers_experts_are(start):
@@ -87,6 +87,35 @@ def test_a_long_command_is_shown_whole(user):
     user.plot()
     text = user.page.command.text
     assert text.verticalScrollBar().maximum() == 0
+
+
+def test_a_command_of_many_lines_stays_in_view_and_is_copied_whole(start):
+    options = {"num_ctx": 8192, "num_parallel": 2, "num_gpu": 20, "num_batch": 256, "use_mmap": False}
+    user = start(engine={"name": "ollama", **options})
+    user.plot()
+    card = user.page.command
+    assert user.page.area.verticalScrollBar().maximum() == 0
+    user.window.resize(1180, 480)
+    user.plot()
+    assert card.mapTo(user.window, card.rect().bottomLeft()).y() < 480
+    user.qtbot.mouseClick(card.copy, Qt.MouseButton.LeftButton)
+    assert QApplication.clipboard().text() == user.estimate.placement.command
+    assert card.text.verticalScrollBar().maximum() > 0
+
+
+@pytest.mark.parametrize(
+    ("engine", "quant", "marked"),
+    [
+        ("llama-server", "IQ4_XS", ["PATH_TO/Llama-3.1-8B-Instruct-IQ4_XS.gguf"]),
+        ("ollama", "IQ4_XS", ["PUBLISHER"]),
+        ("ollama", "Q4_K_M", []),
+    ],
+)
+def test_what_must_be_replaced_in_a_command_is_marked(start, engine, quant, marked):
+    card = start(engine=engine, quant=quant).page.command
+    marks = card.text.extraSelections()
+    assert [mark.cursor.selectedText() for mark in marks] == marked
+    assert card.hint.isVisible() == bool(marked)
 
 
 def test_figures_are_marked_as_calibrated_only_on_the_device_that_was_measured(start):

@@ -58,7 +58,7 @@ def test_the_first_frame_comes_before_plots_dialogs_and_readers():
 def test_each_tab_fits_a_small_screen_and_names_its_widgets(user, tab):
     user.tab(tab)
     user.plot()
-    for area in (user.window.sidebar, user.window.tabs.currentWidget()):
+    for area in (user.window.sidebar, user.page.area):
         assert (area.verticalScrollBar().maximum(), area.horizontalScrollBar().maximum()) == (0, 0)
     ours = [widget for widget in user.window.findChildren(QWidget) if isinstance(widget, Choice | Painted)]
     assert all(widget.accessibleName() for widget in ours)

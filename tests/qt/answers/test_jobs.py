@@ -87,12 +87,11 @@ def test_why_ollama_splits_and_what_to_change(user, tools):
     user.search("gpu0", "3060 12")
     user.type("num_ctx", "128K")
     before = user.estimate
-    why = user.page.memory.split.text()
+    why = user.page.summary.processor.accessibleDescription()
     assert before.placement.processor in why
     assert format_bytes(before.placement.layout.gpus[0].weights) in why
     fix = tools.apply(user, lambda each: "num_ctx" in each.title + each.how and "ALL ON GPU" in each.effect)
     assert fix.price != "free"
     assert on_gpu(user.estimate.placement)
     assert user.page.summary.processor.text().endswith("100% GPU")
-    assert not user.page.memory.split.isVisible()
     assert user.estimate.speed.decode_tok_s > before.speed.decode_tok_s

@@ -4,11 +4,13 @@ import itertools
 import subprocess
 import sys
 
+import psutil
 import pytest
 from PySide6.QtCore import QObject
 
 from memsim_qt.answers.jobs.helping import what_would_help
 from memsim_qt.answers.search import Search, worker
+from memsim_qt.answers.worker import NICENESS
 
 ORPHAN = """
 import itertools, os
@@ -37,6 +39,13 @@ class Listener(QObject):
 def listener():
     yield (listener := Listener())
     listener.search.cancel()
+
+
+def test_searches_run_at_a_lower_priority(listener, tools):
+    listener.search.start(itertools.count)
+    tools.wait(lambda: listener.found)
+    priority = psutil.Process(worker().process.pid).nice()
+    assert priority == psutil.BELOW_NORMAL_PRIORITY_CLASS if psutil.WINDOWS else priority >= NICENESS
 
 
 def test_a_new_search_silences_the_last(listener, tools):

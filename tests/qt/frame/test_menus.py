@@ -1,4 +1,5 @@
 import re
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import Qt, QUrl
@@ -8,7 +9,6 @@ from PySide6.QtWidgets import QApplication, QPushButton
 from memsim import __version__
 from memsim.engines.placement import Verdict
 from memsim.estimate import estimate
-from memsim.scenario import Scenario
 from memsim_qt.controls.sidebar import focusable
 from memsim_qt.dialogs.manual import manual_folder, manual_pages
 from memsim_qt.frame.examples import examples
@@ -77,8 +77,23 @@ def test_shortcuts_change_tab_and_copy_the_command(user):
     assert user.scenario.engine.name == "vllm"
 
 
-def test_the_examples_have_the_verdicts_that_they_claim_and_cover_all():
-    verdicts = [estimate(Scenario.parse(each.scenario)).placement.verdict for each in examples()]
+@pytest.fixture
+def run_on(monkeypatch):
+    return lambda platform: monkeypatch.setattr("memsim_qt.frame.examples.sys", SimpleNamespace(platform=platform))
+
+
+@pytest.mark.parametrize(("platform", "system"), [("linux", "linux"), ("darwin", "linux"), ("win32", "windows")])
+def test_the_first_start_and_the_examples_take_windows_from_the_computer(launch, run_on, platform, system):
+    run_on(platform)
+    user = launch()
+    assert user.scenario.machine.system == system
+    assert {each.scenario.machine.system for each in examples()} == {system, "macos"}
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_the_examples_have_the_verdicts_that_they_claim_and_cover_all(run_on, platform):
+    run_on(platform)
+    verdicts = [estimate(each.scenario).placement.verdict for each in examples()]
     assert verdicts == [each.verdict for each in examples()]
     assert {each.title.partition(":")[0] for each in examples() if each.title.startswith(each.verdict)} == set(Verdict)
 
@@ -88,7 +103,7 @@ def test_a_question_opens_with_the_tool_that_answers_it(user, example, monkeypat
     shown = []
     monkeypatch.setattr(user.window.answers, "show", lambda name, **targets: shown.append(name))
     user.menu("Examples", example.title)
-    assert (user.scenario, user.window.notice.text.text()) == (Scenario.parse(example.scenario), example.about)
+    assert (user.scenario, user.window.notice.text.text()) == (example.scenario, example.about)
     assert shown == [example.tool] * bool(example.tool)
 
 
@@ -107,6 +122,7 @@ def test_help_shows_searches_and_links_its_pages(user):
     user.press("F1")
     dialog = user.dialog
     assert dialog.view.toPlainText().startswith("The window")
+    assert [page.name for page in manual_pages()][:2] == ["window", "answers"]
     user.fill("Search the manual", "three quarters of an english word")
     assert dialog.contents.currentItem().text() == "Glossary"
     assert dialog.view.textCursor().selectedText() == "three quarters of an English word"
