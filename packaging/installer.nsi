@@ -7,6 +7,7 @@ OutFile "${OUTPUT}"
 RequestExecutionLevel user
 SetCompressor /SOLID lzma
 SetCompressorDictSize 32
+AllowSkipFiles off
 ManifestDPIAware true
 BrandingText "MemSim ${VERSION}"
 
@@ -45,9 +46,9 @@ VIAddVersionKey LegalCopyright ""
 
 ; Windows doesn't let a running program be opened for writing.
 !macro WaitUntilClosed FILE
-  ${DoWhile} ${FileExists} "$INSTDIR\${FILE}"
+  ${DoWhile} ${FileExists} "${FILE}"
     ClearErrors
-    FileOpen $0 "$INSTDIR\${FILE}" a
+    FileOpen $0 "${FILE}" a
     ${IfNot} ${Errors}
       FileClose $0
       ${Break}
@@ -58,45 +59,81 @@ VIAddVersionKey LegalCopyright ""
   ${Loop}
 !macroend
 
-; Only our own files go, since the folder may hold the user's too.
-!macro RemoveFiles
-  !insertmacro WaitUntilClosed memsim-qt.exe
-  !insertmacro WaitUntilClosed memsim.exe
-  RMDir /r "$INSTDIR\_internal"
-  Delete "$INSTDIR\memsim-qt.exe"
-  Delete "$INSTDIR\memsim.exe"
+; Only our own files go, since the folder may hold the user's too. Many programs have an _internal.
+!macro RemoveFiles FOLDER
+  ${If} ${FileExists} "${FOLDER}\memsim-qt.exe"
+  ${OrIf} ${FileExists} "${FOLDER}\_internal\memsim_data"
+    !insertmacro WaitUntilClosed "${FOLDER}\memsim-qt.exe"
+    !insertmacro WaitUntilClosed "${FOLDER}\memsim.exe"
+    RMDir /r "${FOLDER}\_internal"
+    Delete "${FOLDER}\memsim-qt.exe"
+    Delete "${FOLDER}\memsim.exe"
+  ${EndIf}
 !macroend
 
-; Takes our folder out of the user's Path, then appends ADDED. A Path too long for NSIS's strings is left alone.
-!macro EditPath ADDED
-  StrCpy $1 0
+; $0 is the user's Path, and $1 is the same without FOLDER. $2 is 1 unless it is too long for NSIS's strings.
+!macro ReadPath FOLDER
   ReadRegStr $0 HKCU Environment Path
-  System::Call 'advapi32::RegGetValueW(p ${HKEY_CURRENT_USER}, w "Environment", w "Path", i 0x1000ffff, p 0, p 0, *i 0 r1)'
-  StrLen $2 "$INSTDIR"
-  IntOp $1 $1 / 2
-  IntOp $1 $1 + $2
-  IntOp $1 $1 + 4
-  ${If} $1 < ${NSIS_MAX_STRLEN}
-    ${WordReplace} ";$0;" ";$INSTDIR;" ";" "+" $0
-    StrCpy $0 $0 -1
-    StrCpy $0 "$0${ADDED}" "" 1
-    ${If} $0 == ""
-      DeleteRegValue HKCU Environment Path
-    ${Else}
-      WriteRegExpandStr HKCU Environment Path $0
-    ${EndIf}
-    SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=1000
+  ${WordReplace} ";$0;" ";${FOLDER};" ";" "+" $1
+  StrCpy $1 $1 -1 1
+  System::Call 'advapi32::RegGetValueW(p ${HKEY_CURRENT_USER}, w "Environment", w "Path", i 0x1000ffff, p 0, p 0, *i 0 r2)'
+  StrLen $3 "${FOLDER}"
+  IntOp $2 $2 / 2
+  IntOp $2 $2 + $3
+  IntOp $2 $2 + 4
+  ${If} $2 < ${NSIS_MAX_STRLEN}
+    StrCpy $2 1
   ${EndIf}
+!macroend
+
+!macro WritePath TEXT
+  ${If} "${TEXT}" == ""
+    DeleteRegValue HKCU Environment Path
+  ${Else}
+    WriteRegExpandStr HKCU Environment Path "${TEXT}"
+  ${EndIf}
+  SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=1000
+!macroend
+
+; A folder that the user had put on the Path stays there.
+!macro Leave FOLDER
+  !insertmacro RemoveFiles "${FOLDER}"
+  Delete "${FOLDER}\Uninstall MemSim.exe"
+  RMDir "${FOLDER}"
+  !insertmacro ReadPath "${FOLDER}"
+  ReadRegDWORD $3 HKCU "${UNINSTALL_KEY}" AddedToPath
+  DeleteRegValue HKCU "${UNINSTALL_KEY}" AddedToPath
+  ${If} $2 = 1
+  ${AndIf} $3 = 1
+    !insertmacro WritePath $1
+  ${EndIf}
+!macroend
+
+!macro Refuse REASON
+  MessageBox MB_ICONSTOP "${REASON}" /SD IDOK
+  Abort "Nothing was changed."
 !macroend
 
 Section
-  ${If} ${FileExists} "$INSTDIR\memsim-qt.exe"
-    !insertmacro RemoveFiles
-  ${ElseIf} ${FileExists} "$INSTDIR\_internal"
+  ${If} ${FileExists} "$INSTDIR\_internal"
   ${AndIfNot} ${FileExists} "$INSTDIR\_internal\memsim_data"
-    MessageBox MB_ICONSTOP "$INSTDIR holds another program. Choose a folder for MemSim alone." /SD IDOK
-    Abort "Nothing was changed."
+  ${AndIfNot} ${FileExists} "$INSTDIR\memsim-qt.exe"
+    !insertmacro Refuse "$INSTDIR holds another program. Run Setup again, and choose a folder for MemSim alone."
   ${EndIf}
+  CreateDirectory "$INSTDIR"
+  ClearErrors
+  GetTempFileName $0 "$INSTDIR"
+  ${If} ${Errors}
+    !insertmacro Refuse "Setup can't write to $INSTDIR. Run it again, and choose a folder of your own."
+  ${EndIf}
+  Delete $0
+
+  ReadRegStr $R0 HKCU "${UNINSTALL_KEY}" InstallLocation
+  ${If} $R0 != ""
+  ${AndIf} $R0 != $INSTDIR
+    !insertmacro Leave $R0
+  ${EndIf}
+  !insertmacro RemoveFiles $INSTDIR
   SetOutPath "$INSTDIR"
   WriteUninstaller "$INSTDIR\Uninstall MemSim.exe"
   File /r "${BUNDLE}\*"
@@ -107,7 +144,12 @@ Section
   WriteRegStr HKCU "${TYPE_KEY}\DefaultIcon" "" "$INSTDIR\memsim-qt.exe,0"
   WriteRegStr HKCU "${TYPE_KEY}\shell\open\command" "" '"$INSTDIR\memsim-qt.exe" "%1"'
   ${RefreshShellIcons}
-  !insertmacro EditPath ";$INSTDIR"
+  !insertmacro ReadPath $INSTDIR
+  ${If} $2 = 1
+  ${AndIf} $1 == $0
+    !insertmacro WritePath "$0;$INSTDIR"
+    WriteRegDWORD HKCU "${UNINSTALL_KEY}" AddedToPath 1
+  ${EndIf}
 
   SectionGetSize 0 $0
   WriteRegDWORD HKCU "${UNINSTALL_KEY}" EstimatedSize $0
@@ -122,9 +164,7 @@ Section
 SectionEnd
 
 Section Uninstall
-  !insertmacro RemoveFiles
-  Delete "$INSTDIR\Uninstall MemSim.exe"
-  RMDir "$INSTDIR"
+  !insertmacro Leave $INSTDIR
   Delete "$SMPROGRAMS\MemSim.lnk"
   ReadRegStr $0 HKCU "${EXTENSION_KEY}" ""
   ${If} $0 == MemSim.Scenario
@@ -133,5 +173,4 @@ Section Uninstall
   DeleteRegKey HKCU "${TYPE_KEY}"
   DeleteRegKey HKCU "${UNINSTALL_KEY}"
   ${RefreshShellIcons}
-  !insertmacro EditPath ""
 SectionEnd
