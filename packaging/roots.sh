@@ -28,11 +28,14 @@ apt_install() {
     LC_ALL=C DEBIAN_FRONTEND=noninteractive chroot "$1" apt-get -qq install -o Dpkg::Use-Pty=0 --no-install-recommends "${@:2}" >/dev/null
 }
 
-# offline ROOT COMMAND...: with only a loopback network. Whatever it starts or mounts ends with it.
+# offline ROOT COMMAND...: with only a loopback network. Whatever it starts or mounts ends with it,
+# or after $minutes minutes.
 offline() {
+    local limit=${minutes:-30}
     needs ip
     # shellcheck disable=SC2016
-    unshare --net --mount --pid --fork --kill-child --mount-proc="$1/proc" sh -ec '
+    timeout --foreground --verbose --signal=KILL "${limit}m" \
+        unshare --net --mount --pid --fork --kill-child --mount-proc="$1/proc" sh -ec '
         ip link set lo up
         mount -t tmpfs tmpfs "$0/dev/shm"
         chroot "$0" env -i PATH=/usr/bin:/usr/sbin LANG=C.UTF-8 "$@"
