@@ -28,7 +28,7 @@ def pack(folders: Folders) -> list[Path]:
 
 def write_desktop_files(share: Path) -> None:
     files = {
-        f"applications/{APP_ID}.desktop": _filled("memsim.desktop"),
+        "applications/memsim-qt.desktop": _filled("memsim.desktop"),  # Wayland looks for it by the program's name.
         f"metainfo/{APP_ID}.metainfo.xml": _filled("metainfo.xml"),
         "mime/packages/memsim.xml": _filled("mime.xml"),
         f"icons/hicolor/scalable/apps/{APP_ID}.svg": ICON.read_text(encoding="utf-8"),
@@ -68,6 +68,8 @@ def _deb(folders: Folders) -> Path:
 def _dependencies(stage: Path, files: list[Path]) -> str:
     """Read from the binaries themselves. It fails if one needs a library that was pruned."""
     (stage / "debian/control").write_text("Source: memsim\n\nPackage: memsim\nArchitecture: any\n", encoding="utf-8")
+    # Debian would ask for its own release of these two. Qt's wheels were built against older ones.
+    (stage / "debian/shlibs.local").write_text("libX11-xcb 1 libx11-xcb1\nlibzstd 1 libzstd1\n", encoding="utf-8")
     binaries = [each for each in files if ".so" in each.suffixes or each.name in _PROGRAMS]
     private = {f"-l{each.parent}" for each in binaries}
     # Each system library that we carry has a licence folder, named after its package.

@@ -11,7 +11,7 @@
       fast it is, and what to type. It works offline, before any download.
     </p>
   </description>
-  <launchable type="desktop-id">$app_id.desktop</launchable>
+  <launchable type="desktop-id">memsim-qt.desktop</launchable>
   <provides>
     <binary>memsim</binary>
     <binary>memsim-qt</binary>

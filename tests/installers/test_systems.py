@@ -18,6 +18,7 @@ def test_linux_desktop_files_agree_with_each_other(tmp_path):
     desktop = configparser.RawConfigParser()
     desktop.read(tmp_path / "applications" / metainfo.findtext("launchable"), encoding="utf-8")
     entry = desktop["Desktop Entry"]
+    assert metainfo.findtext("launchable") == f"{entry['Exec'].split()[0]}.desktop"
     scenario = ElementTree.parse(tmp_path / "mime/packages/memsim.xml").find("{*}mime-type")
     assert entry["MimeType"] == f"{scenario.get('type')};"
     assert [each.get("pattern") for each in scenario.findall("{*}glob")] == ["*.memsim"]
