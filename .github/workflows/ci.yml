@@ -5,6 +5,7 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  workflow_dispatch: # Builds the installers, and publishes them only from a tag.
 
 permissions:
   contents: read
@@ -21,7 +22,7 @@ jobs:
         os: [ubuntu-latest, windows-latest, macos-latest]
         python: ["3.13"]
         include:
-          - { os: ubuntu-22.04, python: "3.11" }
+          - { os: ubuntu-latest, python: "3.11" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
@@ -36,23 +37,28 @@ jobs:
         run: python run.py test
 
   build:
-    if: github.ref_type == 'tag'
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
     needs: test
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle needs the glibc that built it, so the oldest system that Qt supports builds it.
-        os: [ubuntu-22.04, windows-latest, macos-15, macos-15-intel]
+        os: [ubuntu-latest, windows-latest, macos-15, macos-15-intel]
+        include:
+          # A Linux bundle needs the glibc that built it, and GitHub retires its older runners.
+          - { os: ubuntu-latest, container: "python:3.13-bookworm" }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     env:
       SIGNS: ${{ secrets.MACOS_CERTIFICATE != '' }}
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
+      - if: runner.os != 'Linux'
+        uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - name: The tag is the version
+      - if: github.ref_type == 'tag'
+        name: The tag is the version
         run: grep -F "__version__ = \"${GITHUB_REF_NAME#v}\"" core/memsim/__init__.py
       - if: runner.os == 'Windows'
         run: |
@@ -89,7 +95,8 @@ jobs:
       - if: runner.os == 'Linux'
         name: Self-test the installed .deb
         run: |
-          sudo apt-get install --yes ./dist/*.deb
+          apt-get update
+          apt-get install --yes ./dist/*.deb
           QT_QPA_PLATFORM=offscreen memsim-qt --self-test
       - if: runner.os == 'Windows'
         name: Self-test the installed app
@@ -111,6 +118,7 @@ jobs:
           if-no-files-found: error
 
   publish:
+    if: github.ref_type == 'tag'
     needs: build
     runs-on: ubuntu-latest
     permissions:
