@@ -9,7 +9,7 @@ NO_TENSOR: Span = (ELSEWHERE, 0)
 
 
 class Use(StrEnum):
-    """What a tensor is for. It changes no size, and is there for the working."""
+    """What a tensor is for. It changes no size."""
 
     ACTIVATIONS = "Activations"
     INPUTS = "Inputs"

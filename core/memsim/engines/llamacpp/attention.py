@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from memsim.engines.llamacpp.arena import NO_TENSOR, Span, Use
 from memsim.engines.llamacpp.context import F16, F32, FLOAT_TYPES, Context, rotations
-from memsim.engines.llamacpp.trace import RESIDUAL, Trace
+from memsim.engines.llamacpp.trace import RESIDUAL, Between, Trace
 from memsim.models.model import Attention
 from memsim.models.quants import CACHE_BYTES
 
@@ -48,6 +48,10 @@ class Attending(NamedTuple):
         if trace.awaited:
             trace.need(RESIDUAL, trace.awaited)
             trace.awaited = 0
+
+    def finds_inputs(self, between: Between) -> bool:
+        """Whether `copy_inputs` has nothing left to bring: the indices never come without the rest."""
+        return ("indices", self.window) in dict(between.inputs)
 
     def replay(self, trace: Trace, normed: Span) -> Span:
         return self._latent(trace, normed) if self.attention.latent else self._plain(trace, normed)

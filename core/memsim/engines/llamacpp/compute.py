@@ -1,8 +1,7 @@
 """Compute buffers: on each device, the engine reserves what the graph of one full micro-batch needs there."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from itertools import pairwise
 
 from memsim.engines.llamacpp.arena import ELSEWHERE
 from memsim.engines.llamacpp.passes import Passed, Passes, Shapes
@@ -12,28 +11,22 @@ from memsim.layout import HOST
 
 OFFLOAD_TOKENS = 32  # From here on, the first GPU computes with weights that live in RAM (ggml-cuda/ggml-cuda.cu).
 PIPELINE_COPIES = 4  # Of every input, so that GPUs can work on different micro-batches (ggml-backend.cpp).
-
-
-@dataclass(eq=False, slots=True)
-class _Stage:
-    """A state of a buffer, and where each pass from it has led. Blocks repeat, so soon every pass is known."""
-
-    between: Between
-    steps: dict[object, "_Step"] = field(default_factory=dict)
-
-
-_Step = tuple[_Stage, int]  # Where a pass leads, and its highest byte.
+_Step = tuple[int, int]  # The stage that a pass leads to, and its highest byte.
+_EMPTY = 0
 
 
 class ComputeBuffers:
+    """A stage is the number of a state of a buffer. Blocks repeat, so soon every pass from every stage is known."""
+
     def __init__(self, passes: Passes, gpus: tuple[int, ...]) -> None:
         self._passes, self._context, self._sizes = passes, passes.context, passes.sizes
         self._first_gpu = gpus[0] if gpus else HOST
         self._last_block = len(passes.model.layers) - 1
         self._casts_masks = self._context.flash_attention and not self._context.release.half_masks
-        self._empty = _Stage(Between((), 0, (ELSEWHERE, passes.hidden), ()))
-        self._stages: dict[Between, _Stage] = {}
-        self._jobs: dict[Duty, int] = {}
+        self._states = [Between((), 0, (ELSEWHERE, passes.hidden), ())]
+        self._stages = {self._states[_EMPTY]: _EMPTY}
+        self._steps: dict[tuple[object, ...], _Step] = {}
+        self._block_steps: defaultdict[Duty, dict[tuple[int, int], _Step]] = defaultdict(dict)  # A shortcut to those.
 
     def size(self, plan: Plan, device: int, pipelined: bool) -> int:
         copies = PIPELINE_COPIES if pipelined else 1
@@ -45,79 +38,93 @@ class ComputeBuffers:
         caches = {each.window: each for each in passes.attending.values()}.values()
         masks = sum(each.mask_bytes(self._casts_masks) + each.index_bytes + each.cell_list_bytes for each in caches)
         inputs = masks * copies + passes.hidden * (2 + 2 * copies if self._context.release.mixed_inputs else 2)
-        if self._worker(HOST, passes.tokens) == HOST and any(HOST in (run.device, run.spill_device) for run in plan):
+        if self._homes(HOST, passes.tokens) and any(HOST in (run.device, run.spill_device) for run in plan):
             return max(inputs, self._replay(plan, HOST, 1) + passes.hidden)
         return inputs
 
-    def _worker(self, home: int, tokens: int) -> int:
-        """The device that computes with a weight."""
-        return self._first_gpu if home == HOST and tokens >= OFFLOAD_TOKENS else home
+    def _homes(self, device: int, tokens: int) -> tuple[int, ...]:
+        """Where the weights live that a device computes with."""
+        if device == (self._first_gpu if tokens >= OFFLOAD_TOKENS else HOST):
+            return device, HOST
+        return () if device == HOST else (device,)
 
-    def _duty(self, plan: Plan, run: Run, device: int, tokens: int) -> Duty:
-        runs = self._worker(run.device, tokens) == device
-        runs_spill = run.spill is not Spill.NOTHING and self._worker(run.spill_device, tokens) == device
-        fetches, fetches_spill = runs and run.device != device, runs_spill and run.spill_device != device
-        holds_cache = device == (run.device if self._context.kv_offload else HOST)
-        casts_masks = self._casts_masks and self._worker(plan[0].device, tokens) == device
-        return Duty(runs, fetches, run.spill, runs_spill, fetches_spill, holds_cache, casts_masks)
+    def _duty(self, plan: Plan, run: Run, device: int, homes: tuple[int, ...]) -> Duty:
+        _, _, home, spill, spill_home = run
+        runs, runs_spill = home in homes, spill_home in homes and spill is not Spill.NOTHING
+        fetches, fetches_spill = runs and home != device, runs_spill and spill_home != device
+        holds_cache = device == (home if self._context.kv_offload else HOST)
+        casts_masks = self._casts_masks and plan[0].device in homes
+        return Duty(runs, fetches, spill, runs_spill, fetches_spill, holds_cache, casts_masks)
 
     def _replay(self, plan: Plan, device: int, copies: int) -> int:
-        passes, stage, peak = self._passes, self._empty, 0
-        for run, following in pairwise((*plan, plan[-1])):
-            if device not in (run.device, run.spill_device, self._first_gpu) or run.start > self._last_block:
+        passes, stage, peak = self._passes, _EMPTY, 0
+        homes = self._homes(device, passes.tokens)
+        for index, run in enumerate(plan):
+            if (run.device not in homes and run.spill_device not in homes) or run.start > self._last_block:
                 continue
-            duty = self._duty(plan, run, device, passes.tokens)
+            duty = self._duty(plan, run, device, homes)
             if duty.runs:
                 stage, top = self._pass(stage, passes.enter, duty, self._unbroken(run, duty), run.start == 0, copies)
                 peak = max(peak, top)
             elif not duty.runs_spill:
                 continue
-            hands_over = duty.fetches and following.device == device and run.stop <= self._last_block
+            hands_over = duty.fetches and run.stop <= self._last_block and plan[index + 1].device == device
             stage, top = self._blocks(stage, duty, run.start, min(run.stop - hands_over, self._last_block))
             peak = max(peak, top)
             if hands_over:  # From the last block in RAM to those that live here.
-                upcoming = self._unbroken(following, self._duty(plan, following, device, passes.tokens))
+                upcoming = self._unbroken(plan[index + 1], self._duty(plan, plan[index + 1], device, homes))
                 stage, top = self._pass(stage, passes.block, duty, self._sizes.same_types[run.stop - 1], upcoming)
                 peak = max(peak, top)
-        return max(peak, self._finish(stage, plan, device))
+        return max(peak, self._finish(stage, plan, device, homes))
 
     def _unbroken(self, run: Run, duty: Duty) -> Shapes:
         """The blocks that a device runs before it first pauses to fetch something."""
         if duty.fetches or not duty.holds_cache:
             return ()
         stop = run.stop if duty.spill is Spill.NOTHING else run.start + 1
-        return tuple(dict.fromkeys(self._sizes.same_shape[run.start : stop]))
+        shapes = dict.fromkeys(self._sizes.same_shape[run.start : stop])
+        return tuple([shape for shape in shapes if shape in self._passes.attending])
 
-    def _pass(self, stage: _Stage, make: Callable[..., Passed], *how: object) -> _Step:
-        if (step := stage.steps.get(how)) is None:
-            between, top = make(stage.between, *how)
-            step = stage.steps[how] = self._stages.setdefault(between, _Stage(between)), top
+    def _lacking_inputs(self, stage: int, block: int) -> Shapes:
+        attending = self._passes.attending.get(shape := self._sizes.same_shape[block])
+        return (shape,) if attending and not attending.finds_inputs(self._states[stage]) else ()
+
+    def _pass(self, stage: int, make: Callable[..., Passed], *how: object) -> _Step:
+        if (step := self._steps.get((stage, how))) is None:
+            state, top = make(self._states[stage], *how)
+            if (reached := self._stages.setdefault(state, len(self._states))) == len(self._states):
+                self._states.append(state)
+            step = self._steps[stage, how] = reached, top
         return step
 
-    def _blocks(self, stage: _Stage, duty: Duty, start: int, stop: int) -> _Step:
-        sizes, peak = self._sizes, 0
+    def _blocks(self, stage: int, duty: Duty, start: int, stop: int) -> _Step:
+        sizes, peak, steps = self._sizes, 0, self._block_steps[duty]
         alike = sizes.same_sequel if duty.fetches_spill else sizes.same_types if duty.fetches else sizes.same_shape
         pauses = duty.fetches_spill and duty.runs and duty.holds_cache
-        job = self._jobs.setdefault(duty, len(self._jobs))  # A number is quicker to look up, block after block.
         for block in alike[start:stop]:
-            if (step := stage.steps.get((block, job))) is None:
-                upcoming = (sizes.same_shape[block + 1],) if pauses else ()
-                step = stage.steps[block, job] = self._pass(stage, self._passes.block, duty, block, upcoming)
+            if (step := steps.get((stage, block))) is None:
+                upcoming = self._lacking_inputs(stage, block + 1) if pauses else ()
+                step = steps[stage, block] = self._pass(
+                    stage, self._passes.block, duty, sizes.same_types[block], upcoming
+                )
             stage, top = step
             if top > peak:
                 peak = top
         return stage, peak
 
-    def _finish(self, stage: _Stage, plan: Plan, device: int) -> int:
+    def _finish(self, stage: int, plan: Plan, device: int, homes: tuple[int, ...]) -> int:
         passes, output = self._passes, plan[-1]
         run = output if output.start <= self._last_block else plan[-2]
         if device not in (run.device, run.spill_device, output.device, self._first_gpu):
             return 0
+        narrow = self._homes(device, passes.outputs)
         duties = (
-            self._duty(plan, run, device, passes.tokens),
-            self._duty(plan, run, device, passes.outputs),
-            self._duty(plan, Run(0, 0, output.device), device, passes.outputs),
+            self._duty(plan, run, device, homes),
+            self._duty(plan, run, device, narrow),
+            self._duty(plan, Run(0, 0, output.device), device, narrow),
         )
-        if duties not in stage.steps:
-            stage.steps[duties] = stage, passes.finish(stage.between, *duties)
-        return stage.steps[duties][1]
+        if not any(duty.runs or duty.runs_spill for duty in duties):
+            return 0
+        if (stage, duties) not in self._steps:
+            self._steps[stage, duties] = stage, passes.finish(self._states[stage], *duties)
+        return self._steps[stage, duties][1]

@@ -21,8 +21,11 @@ class Block:
     def mix(self, residual: Span, attending: Attending | None, slots: int, last: bool = False) -> Span:
         """The first half of a block: attention, or its recurrent stand-in."""
         trace, recurrent = self.trace, self.layer.recurrent
+        if not trace.here and (attending or recurrent):  # This device has only the block's experts to run.
+            trace.free(residual)
+            return ELSEWHERE, self.hidden
         # The GPU before has made the norm. If the cache is in RAM, the residual comes in later, with the cache.
-        arrives_late = attending and not recurrent and trace.here and residual[0] == ELSEWHERE and residual[1]
+        arrives_late = attending and not recurrent and residual[0] == ELSEWHERE and residual[1]
         if arrives_late and not trace.duty.holds_cache:
             trace.awaited = residual[1]
         else:

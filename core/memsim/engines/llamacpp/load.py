@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from memsim.engines.llamacpp.compute import ComputeBuffers
 from memsim.engines.llamacpp.context import Context, cache_bytes
-from memsim.engines.llamacpp.passes import Passes
 from memsim.engines.llamacpp.plan import Plan, Run, Spill
+from memsim.engines.llamacpp.reuse import ReusedPasses
 from memsim.engines.llamacpp.sizes import sizes_of
 from memsim.layout import HOST, LayerHome
 from memsim.models.model import Layer, Model
@@ -34,7 +34,7 @@ class Load:
         self.model, self.weights, self.context, self.gpus = model, weights, context, gpus
         self.layers = len(model.layers) + 1
         self._sizes = sizes_of(model, weights)
-        self._compute = ComputeBuffers(Passes(model, weights, context), gpus)
+        self._compute = ComputeBuffers(ReusedPasses(model, weights, context), gpus)
         by_shape = {shape: cache_bytes(model, model.layers[shape], context) for shape in self._sizes.shapes}
         self._caches = [0, *accumulate([*(by_shape[shape] for shape in self._sizes.same_shape), 0])]
 
@@ -63,10 +63,13 @@ class Load:
         """Weights and cache."""
         weights = cache = 0
         for run in plan:
-            if device == run.device or device == run.spill_device:
+            if device == run.device:
                 weights += self._sizes.weights_on(device, run)
-            if device == (run.device if self.context.kv_offload else HOST):
                 cache += self._caches[run.stop] - self._caches[run.start]
+            elif device == run.spill_device:
+                weights += self._sizes.weights_on(device, run)
+        if not self.context.kv_offload:
+            cache = self._caches[-1] if device == HOST else 0
         if device == HOST:
             # The input embedding never leaves. A tied output layer shares it here, and is a second copy elsewhere.
             weights += self.weights.inputs.bytes - self.weights.tied_bytes * (plan[-1].device == HOST)
@@ -104,5 +107,5 @@ class Load:
         return whole._replace(host_experts_share=leaves / (stays + leaves)) if run.spill_device == HOST else whole
 
 
-# A load remembers the blocks that it has replayed, and a search asks for the same few again and again.
-load_of = lru_cache(maxsize=512)(Load)
+# A load remembers the blocks that it has replayed, and a search or a curve asks for the same few again.
+load_of = lru_cache(maxsize=64)(Load)

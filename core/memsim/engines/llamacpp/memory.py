@@ -69,7 +69,7 @@ def allocate(
 
     buffers = ask(may_pipeline=True)
     may_pipeline = spills_silently or all(buffers[gpu].total <= budgets[gpu].free for gpu in load.gpus)
-    if not may_pipeline:
+    if not may_pipeline and load.pipelines(plan):
         buffers = ask(may_pipeline=False)  # The engine's own second try (src/llama-context.cpp).
 
     gpus = tuple(_memory(budget, buffers.get(index, Buffers())) for index, budget in enumerate(budgets))

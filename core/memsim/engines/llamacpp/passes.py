@@ -12,7 +12,7 @@ from memsim.models.model import Attention, Model
 from memsim.models.weights import Weights
 from memsim.units import round_up
 
-Shapes = tuple[int, ...]  # Kinds of block, as `Sizes.same_shape` numbers them.
+Shapes = tuple[int, ...]  # Kinds of block that attend, as `Sizes.same_shape` numbers them.
 Passed = tuple[Between, int]  # The buffer afterwards, and its highest byte on the way.
 
 
@@ -38,8 +38,8 @@ class Passes:
         extras = [trace.take(size * copies, Use.INPUTS) for size in sizes]
         if residual[0] == ELSEWHERE and (duty.holds_cache or is_first or duty.fetches):
             residual = trace.take(self.hidden * copies, Use.INPUTS)
-        for attending in self._attending_of(shapes):
-            attending.copy_inputs(trace, copies)
+        for shape in shapes:
+            self.attending[shape].copy_inputs(trace, copies)
         if mixes:
             trace.take(self.hidden)
         if copies > 1:  # None of the copies is ever freed.
@@ -49,12 +49,16 @@ class Passes:
         return trace.pause(residual), trace.peak
 
     def block(self, before: Between, duty: Duty, index: int, upcoming: Shapes) -> Passed:
+        trace, after = self._trace_block(before, duty, index, upcoming)
+        return after, trace.peak
+
+    def _trace_block(self, before: Between, duty: Duty, index: int, upcoming: Shapes) -> tuple[Trace, Between]:
         trace = self._trace(before, duty, self.sizes.tensors[index])
         if not duty.runs:
             trace.drop_inputs()
         block = Block(trace, self.model.layers[index], self.model.width, self.tokens)
         mixed = block.mix(before.residual, self.attending.get(self.sizes.same_shape[index]), self.context.slots)
-        return trace.pause(block.feed_forward(mixed, self._attending_of(upcoming))), trace.peak
+        return trace, trace.pause(block.feed_forward(mixed, [self.attending[shape] for shape in upcoming]))
 
     def finish(self, before: Between, whole: Duty, narrow: Duty, logits: Duty) -> int:
         """After the last block's attention, the graph goes on with only the tokens whose logits are wanted."""
@@ -77,6 +81,3 @@ class Passes:
     def _attend(self, attention: Attention) -> Attending:
         cells, window = attended_cells(self.model, attention, self.context), window_of(self.model, attention)
         return Attending(attention, self.context, cells, window or 0, self.tokens, self.sizes.has_windows)
-
-    def _attending_of(self, shapes: Shapes) -> list[Attending]:
-        return [self.attending[shape] for shape in shapes if shape in self.attending]

@@ -2,7 +2,7 @@
 
 import re
 import struct
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import cache
@@ -74,8 +74,10 @@ def with_run(plan: Plan, new: Run) -> Plan:
     start, stop = new.start, new.stop
     if start >= stop:
         return plan
-    before = [run if run.stop <= start else Run(run.start, start, *run[2:]) for run in plan if run.start < start]
-    after = [run if run.start >= stop else Run(stop, *run[1:]) for run in plan if run.stop > stop]
+    before, after = plan[: bisect_left(plan, (start,))], plan[bisect_left(plan, (stop + 1,)) - 1 :]
+    if before and before[-1].stop > start:
+        before = (*before[:-1], Run(before[-1].start, start, *before[-1][2:]))
+    after = (Run(stop, *after[0][1:]), *after[1:]) if after[0].stop > stop else after[1:]
     return (*before, new, *after)
 
 

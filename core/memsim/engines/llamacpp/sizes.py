@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 
 from memsim.engines.llamacpp.plan import Run, Spill, spills
@@ -16,7 +16,7 @@ class Sizes:
         self._same_layer = _firsts(map(id, self._layers))
         self._bytes = self._sums(lambda layer: layer.bytes)
         self._experts = self._sums(lambda layer: layer.expert_bytes)
-        self._spilled = cache(self._weigh_spill)  # Most loads need none, or one.
+        self._spilled: dict[tuple[Spill, bool], list[int]] = {}  # Most loads need none, or one.
 
         # Blocks that are alike: in shape; in their tensors' types too; and in the shape of the next block too.
         self.same_shape = _firsts(map(id, model.layers))
@@ -31,10 +31,19 @@ class Sizes:
         self.has_windows = any(layer.attention and layer.attention.window for layer in model.layers)
 
     def weights_on(self, device: int, run: Run) -> int:
-        return _share_of(device, run, self._bytes, self._spilled(run.spill, experts_only=False))
+        return self._share_of(device, run, experts_only=False)
 
     def experts_on(self, device: int, run: Run) -> int:
-        return _share_of(device, run, self._experts, self._spilled(run.spill, experts_only=True))
+        return self._share_of(device, run, experts_only=True)
+
+    def _share_of(self, device: int, run: Run, experts_only: bool) -> int:
+        start, stop, home, spill, spill_device = run
+        whole = self._experts if experts_only else self._bytes
+        if (spilled := self._spilled.get((spill, experts_only))) is None:
+            spilled = self._spilled[spill, experts_only] = self._weigh_spill(spill, experts_only)
+        leaves = spilled[stop] - spilled[start]
+        stays = whole[stop] - whole[start] - leaves
+        return stays * (home == device) + leaves * (spill_device == device)
 
     def _weigh_spill(self, spill: Spill, experts_only: bool) -> list[int]:
         def weigh(layer: StoredLayer) -> int:
@@ -54,11 +63,4 @@ def _firsts(keys: Iterable[Hashable]) -> list[int]:
     return [seen.setdefault(key, index) for index, key in enumerate(keys)]
 
 
-def _share_of(device: int, run: Run, whole: list[int], spilled: list[int]) -> int:
-    start, stop, home, _, spill_device = run
-    leaves = spilled[stop] - spilled[start]
-    stays = whole[stop] - whole[start] - leaves
-    return stays * (home == device) + leaves * (spill_device == device)
-
-
-sizes_of = lru_cache(maxsize=64)(Sizes)
+sizes_of = lru_cache(maxsize=32)(Sizes)

@@ -9,6 +9,7 @@ from memsim.models.weights import StoredTensor
 
 Input = tuple[str, int]  # What it is, and the window of the cache that it belongs to, or 0.
 RESIDUAL: Input = ("residual", 0)
+_ACTIVATIONS = Use.ACTIVATIONS  # A member of an enum is slow to look up.
 
 
 class Duty(NamedTuple):
@@ -35,13 +36,14 @@ class Between(NamedTuple):
 class Trace(Arena):
     """An operation with a weight runs where the duty says, and the operations after it follow it there."""
 
-    __slots__ = ("awaited", "duty", "here", "inputs", "tensors")
+    __slots__ = ("awaited", "duty", "grows_with_context", "here", "inputs", "tensors")
 
     def __init__(self, before: Between, duty: Duty, tensors: Mapping[str, StoredTensor]) -> None:
         super().__init__(before.holes, before.top)
         self.duty, self.tensors, self.here = duty, tensors, duty.runs
         self.awaited = 0  # Bytes of a residual that is copied in with the inputs.
         self.inputs = dict(before.inputs)  # Masks and positions: copied in once, and kept for every block.
+        self.grows_with_context = False  # Whether it has made an input, scores or a copy of the cache.
 
     def pause(self, residual: Span) -> Between:
         return Between(tuple(self.holes), self.top, residual, tuple(self.inputs.items()))
@@ -50,9 +52,14 @@ class Trace(Arena):
         """The values that a matrix makes of one token; 0 if the block has no such matrix."""
         return self.tensors[weight].tensor.shape[1] if weight in self.tensors else 0
 
-    def op(self, size: int, *spent: Span, use: Use = Use.ACTIVATIONS) -> Span:
-        """A new tensor, made from inputs of which `spent` are not needed again."""
-        result = self.take(size, use) if self.here and size else (ELSEWHERE, size)
+    def op(self, size: int, *spent: Span, use: Use = _ACTIVATIONS) -> Span:
+        """A new tensor, made from inputs of which `spent` are not needed again. An activation ignores the context."""
+        if self.here and size:
+            result = self.take(size, use)
+            if use is not _ACTIVATIONS:
+                self.grows_with_context = True
+        else:
+            result = ELSEWHERE, size
         if spent:
             self.free(*spent)
         return result
