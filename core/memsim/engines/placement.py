@@ -54,7 +54,7 @@ class KvPool:
 @dataclass(frozen=True, slots=True)
 class Placement:
     verdict: Verdict
-    reason: str  # One plain sentence; for WONT LOAD, a second that says what to change.
+    finding: str  # The reason, but for any `remedy`.
     notes: tuple[str, ...]
     settings: Mapping[str, object]  # `name`, `version` and every option, with automatic choices filled in.
     layout: Layout
@@ -65,6 +65,13 @@ class Placement:
     processor: str | None = None  # The PROCESSOR column of `ollama ps`: "48%/52% CPU/GPU".
     # The terms that add up to one part of one device, which is named as in `Layout.devices`.
     terms: Callable[[str, Part], Iterable[Term]] = field(default=lambda device, part: (), compare=False)
+    # What to change, where it takes a search to know. Curves and advice never ask.
+    remedy: Callable[[], str] | None = field(default=None, compare=False)
+
+    @property
+    def reason(self) -> str:
+        """One plain sentence; for WONT LOAD, a second that says what to change."""
+        return f"{self.finding} {self.remedy()}" if self.remedy else self.finding
 
     @property
     def loads(self) -> bool:

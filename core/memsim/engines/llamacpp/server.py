@@ -27,7 +27,7 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
     verdict, reason = (Verdict.WONT_LOAD, refused) if refused else judge(machine, load, plan, layout)
     return Placement(
         verdict=verdict,
-        reason=reason,
+        finding=reason,
         notes=(
             *model_notes(load),
             *setting_notes(machine, options, load, layout),

@@ -24,7 +24,7 @@ def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
     variables = server_variables(options, needs_switch)
     return Placement(
         verdict=verdict,
-        reason=reason,
+        finding=reason,
         notes=(*notes_on(launch), *([_RESTART_NOTE] if variables else [])),
         settings=_settings(launch),
         layout=launch.layout,

@@ -1,7 +1,7 @@
 """From a scenario to vLLM's placement."""
 
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from memsim.engines.placement import Kernels, Limits, Placement, Verdict
 from memsim.engines.vllm.allocation import Allocation, allocate
@@ -25,14 +25,14 @@ def place_vllm(scenario: Scenario, options: Vllm) -> Placement:
     refusal = next(setup_refusals(launch), None) or next(memory_refusals(allocation), None)
     notes = tuple(setup_notes(launch))
     if refusal:
-        verdict, reason = Verdict.WONT_LOAD, f"{refusal.cause} {remedy(launch, refusal)}"
+        verdict, reason = Verdict.WONT_LOAD, refusal.cause
     else:
         verdict, reason = _judge_pool(allocation)
         notes += tuple(memory_notes(allocation))
     layout = lay_out(allocation, loads=refusal is None)
     return Placement(
         verdict=verdict,
-        reason=reason,
+        finding=reason,
         notes=notes,
         settings=launch.settings(),
         layout=layout,
@@ -55,6 +55,7 @@ def place_vllm(scenario: Scenario, options: Vllm) -> Placement:
         command=serve_command(launch),
         kv_pool=allocation.kv_pool(),
         terms=partial(memory_terms, allocation, layout),
+        remedy=cache(partial(remedy, launch, refusal)) if refusal else None,
     )
 
 
