@@ -37,7 +37,7 @@ def tag_of(model: Model, quant: str) -> str | None:
     return next((each.name for each in model.downloads if each.kind == "ollama" and each.quant == quant), None)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def weigh_for_ollama(model: Model, quant: str, weights_gib: float | None) -> Weights:
     """What `ollama run` would download, unless the file's own tensors or size are known."""
     tag = tag_of(model, quant)

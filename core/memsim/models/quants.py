@@ -78,7 +78,7 @@ def nearest_quant(model: Model, quant: str, gguf: bool) -> str:
     return next((each for each in published if each in formats), formats[0])
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=256)
 def weigh(model: Model, quant: str, gguf: bool, weights_gib: float | None = None) -> Weights:
     """Every tensor's type and size. A quant of the other kind of engine is weighed as that engine would."""
     quant = find_quant(quant)

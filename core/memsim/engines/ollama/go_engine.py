@@ -126,4 +126,4 @@ class GoLoad(Load):
             yield Term("Recurrent state", arithmetic, count * size, meaning)
 
 
-go_load_of = lru_cache(maxsize=128)(GoLoad)
+go_load_of = lru_cache(maxsize=16)(GoLoad)

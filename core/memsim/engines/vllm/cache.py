@@ -56,7 +56,7 @@ class CachePlan:
         return any(groups.kind.name == "state" for groups in self.groups)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def plan_cache(model: Model, ranks: int, stages: int, value_bytes: int, block_tokens: int) -> CachePlan:
     """`ranks` is the tensor-parallel degree."""
     caches: dict[Kind, dict[int, int]] = defaultdict(dict)  # Each layer's bytes a token, or of its whole state.

@@ -46,7 +46,7 @@ def stage_layers(layers: int, stages: int) -> list[range]:
     return [range(first, end) for first, end in pairwise(accumulate(sizes, initial=0))]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def cut_into_stages(model: Model, weights: Weights, ranks: int, stages: int, replicas: int) -> tuple[Stage, ...]:
     """`ranks` is the tensor-parallel degree."""
     dense, routed = _layer_shards(model, weights, ranks, replicas)
@@ -63,7 +63,7 @@ def cut_into_stages(model: Model, weights: Weights, ranks: int, stages: int, rep
     return tuple(stage(index, layers) for index, layers in enumerate(stage_layers(len(model.layers), stages)))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _layer_shards(model: Model, weights: Weights, ranks: int, replicas: int) -> tuple[tuple[int, ...], ...]:
     """The two parts of `_layer_shard`, each for every layer."""
     distinct = {id(stored): (layer, stored) for layer, stored in zip(model.layers, weights.layers, strict=True)}
@@ -108,7 +108,7 @@ def _allocator_slack(layer: Layer, stored: StoredLayer, ranks: int) -> int:
     return sum(rest for rest in rests if rest <= MIB)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _rotary_bytes(model: Model) -> int:
     """A 16-bit table of sines and cosines for every position, for each kind of layer (layers/rotary_embedding/)."""
     tables = {}

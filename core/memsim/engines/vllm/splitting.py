@@ -28,7 +28,7 @@ def needs_whole_experts(launch: Launch) -> bool:
     return slices > 1 and experts is not None and experts.width % (slices * block) > 0
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=64)
 def _uneven_part(model: Model, ranks: int, replicas: int, block: int) -> str | None:
     if ranks == 1:
         return None
