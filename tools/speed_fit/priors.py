@@ -68,10 +68,10 @@ PRIORS = {
     "cache_efficiency": Prior(0.8, 0.07, {"engine": 0.1, "backend": 0.12, "generation": 0.15}),
     "cache_unpack_ops": Prior(10, 0.45, {"engine": 0.7, "backend": 0.3}, {"vllm": 0.2, "cpu": 0.3, "4-bit cache": 1.5}),
     "decode_attention_ops": Prior(
-        1,
+        2,
         0.3,
         {"engine": 0.5, "backend": 0.4, "generation": 0.6, "kernel": 0.7},
-        {"vllm": 0.3, "cpu flash attention": 2},
+        {"vllm": 0.2, "cpu flash attention": 3, "4-bit cache": 2},
     ),
     "prompt_attention_efficiency": Prior(
         0.4, 0.2, {"engine": 0.3, "backend": 0.3, "generation": 0.6, "kernel": 0.7}, {"Triton attention": 0.03}
