@@ -1,7 +1,8 @@
 """--fit: the longest context, then the most layers, that leave each GPU its margin (common/fit.cpp)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from memsim.engines.llamacpp.context import CELL_PADDING
 from memsim.engines.llamacpp.load import Load, load_of
@@ -10,10 +11,17 @@ from memsim.layout import HOST
 
 SHORTEST_CONTEXT = 4096
 Targets = Mapping[int, int]  # The bytes that each device may hold: the GPUs in order, or else the host alone.
+Fitted = tuple[Load, Plan]
 
 
-def fit(load: Load, plan: Plan, targets: Targets, *, may_shorten: bool, may_move: bool) -> tuple[Load, Plan]:
-    may_move = may_move and bool(load.gpus)
+def fit(load: Load, plan: Plan, targets: Targets, *, may_shorten: bool, may_move: bool) -> Fitted:
+    return _fit(load, plan, tuple(targets.items()), may_shorten, may_move and bool(load.gpus))
+
+
+# A drag goes over the points of its curve, and the workload, the RAM and the CPU don't change a fit.
+@lru_cache(maxsize=64)
+def _fit(load: Load, plan: Plan, limits: Iterable[tuple[int, int]], may_shorten: bool, may_move: bool) -> Fitted:
+    targets = dict(limits)
     if not (may_shorten or may_move) or all(_spare(load, plan, each, targets) >= 0 for each in targets):
         return load, plan
     if may_shorten:
