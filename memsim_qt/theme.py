@@ -1,9 +1,8 @@
 """Colours and fonts, light and dark."""
 
-from dataclasses import asdict, dataclass
 from functools import cache, partial
 from string import Template
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
@@ -15,8 +14,7 @@ Appearance = Literal["system", "light", "dark"]
 _SCHEMES = {"system": Qt.ColorScheme.Unknown, "light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
 
 
-@dataclass(frozen=True)
-class Theme:
+class Theme(NamedTuple):
     window: str
     card: str
     field: str
@@ -123,4 +121,4 @@ def apply_theme(app: QApplication, theme: Theme) -> None:
         for each in roles:
             palette.setColor(each, QColor(colour))
     app.setPalette(palette)
-    app.setStyleSheet(Template((FOLDER / "window.qss").read_text(encoding="utf-8")).substitute(asdict(theme)))
+    app.setStyleSheet(Template((FOLDER / "window.qss").read_text(encoding="utf-8")).substitute(theme._asdict()))

@@ -33,6 +33,13 @@ def tooltip(text: str) -> str:
     return text and f'<p style="white-space: pre">{html.escape(wrapped)}</p>'
 
 
+def announce(widget: QWidget, words: str) -> None:
+    """To a screen reader."""
+    from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent  # PySide builds a class when it is imported.
+
+    QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(widget, words))
+
+
 def menu_text(text: str) -> str:
     """A menu reads & as a mnemonic, and a tab as the start of a shortcut."""
     return " ".join(text.split()).replace("&", "&&")

@@ -1,12 +1,12 @@
 """A few words above the command, on what a tool has just done."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QMouseEvent
+from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QWidget
 
 from memsim_qt.controls.sidebar import WIDTH
 from memsim_qt.document import Document
-from memsim_qt.widgets import Label, Link, text_width
+from memsim_qt.widgets import Label, Link, announce, text_width
 
 WIDEST = 620
 ABOVE_THE_COMMAND = 64
@@ -47,7 +47,7 @@ class Toast(QFrame):
         self.show()
         self.raise_()
         self._timer.start(LEAST_MS + MS_A_LETTER * len(words))
-        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
+        announce(self, words)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.hide()

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from memsim.estimate import Estimate
 from memsim.scenario.settings import Settings
@@ -38,8 +37,7 @@ def without_unit(text: str) -> str:
     return re.sub(r"\s+(?:\(|[a-z]{2}|s$).*", "", text, flags=re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Control:
+class Control(NamedTuple):
     label: str
     field: str
     values: Iterable[Any] | Callable[[Estimate], Iterable[Any]]

@@ -12,7 +12,7 @@ from memsim.scenario.settings import Settings
 from memsim_qt.controls.choice import Choice, Option
 from memsim_qt.controls.gpus import gpu_groups, gpu_option, gpu_options, overrides
 from memsim_qt.controls.machine_status import MachineStatus
-from memsim_qt.controls.search import SearchChoice, SearchPopup
+from memsim_qt.controls.search_choice import SearchChoice
 from memsim_qt.controls.section import SettingsSection, column_in
 from memsim_qt.controls.shared import MACHINE
 from memsim_qt.document import Document
@@ -91,6 +91,8 @@ class MachineSection(SettingsSection):
         return gpu_groups(self.document.scenario.machine)
 
     def _search_for_another(self) -> None:
+        from memsim_qt.controls.search import SearchPopup
+
         popup = SearchPopup(self._add_gpu, [*gpu_options(unified=False), CUSTOM])
         for signal in (popup.chosen, popup.typed):
             signal.connect(partial(self.attempt, self._set_gpu, len(self._groups())))

@@ -10,7 +10,7 @@ from memsim.models.quants import quants_for, weigh
 from memsim.units import format_bytes, format_params
 from memsim_qt.controls.choice import Choice, Option
 from memsim_qt.controls.rows import COLUMN_BREAK
-from memsim_qt.controls.search import SearchChoice
+from memsim_qt.controls.search_choice import SearchChoice
 from memsim_qt.controls.section import Section, labelled
 from memsim_qt.document import Document
 from memsim_qt.widgets import Line, tooltip

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from memsim_qt.controls.choice import STEP_KEYS, Choice, Option
+from memsim_qt.controls.choice import STEP_KEYS, Option
 from memsim_qt.theme import current_theme
 from memsim_qt.widgets import RIGHT, Label
 
@@ -93,22 +93,3 @@ class SearchPopup(QFrame):
             self.rows.keyPressEvent(event)
         else:
             super().keyPressEvent(event)
-
-
-class SearchChoice(Choice):
-    """Opens a search, on a click or on the first letter typed."""
-
-    def showPopup(self) -> None:
-        self._search()
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.text().isalnum():
-            self._search().query.setText(event.text())
-        else:
-            super().keyPressEvent(event)
-
-    def _search(self) -> SearchPopup:
-        popup = SearchPopup(self, self.options(), self.currentText())
-        popup.chosen.connect(self.chosen)
-        popup.typed.connect(self.typed)
-        return popup

@@ -10,7 +10,7 @@ from memsim.hardware.gpus import Gpu, find_gpu
 from memsim.scenario import Machine
 from memsim_qt.controls.choice import Choice, Option
 from memsim_qt.controls.gpus import FIGURES, gpu_groups, gpu_option, gpu_options, overrides
-from memsim_qt.controls.search import SearchChoice
+from memsim_qt.controls.search_choice import SearchChoice
 from memsim_qt.dialogs.dialog import Dialog
 from memsim_qt.dialogs.parts import Field
 from memsim_qt.document import Document

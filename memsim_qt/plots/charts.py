@@ -1,7 +1,7 @@
 """The plots, declared as data."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from memsim.advice.compare import format_rate, format_wait
 from memsim.advice.context import context_shares
@@ -12,8 +12,7 @@ from memsim.speed.timeline import clients_a_row
 from memsim.units import format_tokens, plural
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(NamedTuple):
     name: str
     figure: str  # A field of `Speed`.
     filled: bool = False  # Read from the speed with the context full.
@@ -23,8 +22,7 @@ class Series:
         return getattr(speed, self.figure) if speed else None
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(NamedTuple):
     name: str
     title: str
     sweep: Sweep
@@ -44,8 +42,7 @@ class Chart:
         return format_wait(value) if self.times else format_rate(value)
 
 
-@dataclass(frozen=True)
-class Timeline:
+class Timeline(NamedTuple):
     name: str = "Timeline"
 
     def title_for(self, now: Estimate) -> str:

@@ -14,7 +14,7 @@ from memsim.advice.points import Point, Regime
 from memsim.units import format_tokens
 from memsim_qt.plots.canvas import Canvas, Ticks, rate_ticks, time_ticks
 from memsim_qt.plots.charts import Chart, Series
-from memsim_qt.plots.key import band_brush, line_pens
+from memsim_qt.plots.key import band_colour, line_pens
 from memsim_qt.plots.marker import FLAG_HEIGHT, Marker
 from memsim_qt.plots.trace import Trace
 from memsim_qt.plots.zones import Zones
@@ -97,7 +97,7 @@ class CurvePlot(Canvas):
             highs = [QPointF(x, self._y_of(high)) for x, _, high in bounds]
             path.addPolygon(QPolygonF(lows + highs[::-1]))
         self._band.setPath(path)
-        self._band.setBrush(band_brush())
+        self._band.setBrush(band_colour())
 
     def _stops(self) -> Sequence[int]:
         first, last = self._points[0].x, self._points[-1].x

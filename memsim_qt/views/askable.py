@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from memsim.estimate import Estimate
 from memsim.working import Working
-from memsim_qt.widgets import Painted
+from memsim_qt.widgets import Painted, announce
 
 ASK = "How was this worked out?"
 STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
@@ -85,8 +85,7 @@ class Askable(Painted):
             self._chosen += step
             self.update()
             if spot := self.lit():
-                words = f"{spot.question.title}: {spot.question.value}"
-                QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, words))
+                announce(self, f"{spot.question.title}: {spot.question.value}")
         elif event.key() in PRESSES:
             self._ask()
         else:

@@ -1,7 +1,7 @@
 """What to type."""
 
 from PySide6.QtCore import QRegularExpression, Qt, QTimer
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QResizeEvent, QTextCharFormat, QTextDocument
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QResizeEvent, QTextDocument
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QPushButton, QTextEdit
 
 from memsim.estimate import Estimate
@@ -35,12 +35,11 @@ class CommandText(QPlainTextEdit):
 
     def _mark_placeholders(self) -> None:
         marks: list[QTextEdit.ExtraSelection] = []
-        look = QTextCharFormat()
-        look.setBackground(translucent(CONTEXT.colour, 0.3))
         found = self.document().find(PLACEHOLDER, 0, EXACT_CASE)
         while not found.isNull():
             marks.append(mark := QTextEdit.ExtraSelection())
-            mark.cursor, mark.format = found, look
+            mark.cursor = found
+            mark.format.setBackground(translucent(CONTEXT.colour, 0.3))
             found = self.document().find(PLACEHOLDER, found, EXACT_CASE)
         self.setExtraSelections(marks)
 

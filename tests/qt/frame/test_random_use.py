@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 from memsim.estimate import estimate
 from memsim_qt.controls.choice import Choice
 from memsim_qt.controls.engines import ENGINE_TITLES
-from memsim_qt.controls.search import SearchChoice
+from memsim_qt.controls.search_choice import SearchChoice
 from memsim_qt.frame.examples import examples
 from memsim_qt.widgets import Link
 
