@@ -37,7 +37,7 @@ class Zones(PixelItem):
     def paint(self, painter: QPainter, *_: object) -> None:
         theme, bounds, to_pixels = current_theme(), self.boundingRect(), painter.transform()
         colours = {Regime.WONT_LOAD: theme.danger, Regime.SSD_SPILL: theme.spill, Regime.CUT: theme.muted}
-        colours |= {Regime.EXPERTS: theme.second}
+        colours |= {Regime.EXPERTS: theme.second, Regime.CACHE_FULL: theme.muted}
         painter.resetTransform()
         for (regime, left, right), below in zip(self.zones, self._named_below, strict=True):
             colour = colours.get(regime, theme.caution)

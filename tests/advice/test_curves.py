@@ -56,6 +56,12 @@ def test_the_context_axis_reaches_back_to_a_context_that_cuts_the_requests():
     assert (first.x, first.regime) == (2048, Regime.CUT)
 
 
+def test_a_shared_cache_too_small_for_every_slot_is_named():
+    first, *_, last = curve(CONTEXT, answer({"name": "llama-server", "ctx_size": 32_768}, "h200", concurrency=4))
+    assert (first.regime, last.regime) == (Regime.CACHE_FULL, None)
+    assert first.speed.most_running < last.speed.most_running == 4
+
+
 def test_more_slots_slow_each_request_and_raise_the_total():
     one, *_, many = curve(SLOTS, answer({"name": "llama-server", "ctx_size": 32_768, "parallel": 2}, "rtx-4090"))
     assert many.speed.decode_tok_s < one.speed.decode_tok_s

@@ -17,6 +17,7 @@ class Regime(StrEnum):
     WONT_LOAD = "won't load"
     SSD_SPILL = "spills to the SSD"
     CUT = "requests cut to fit"
+    CACHE_FULL = "fewer run at once"  # Than there are slots, which share one cache.
     EXPERTS = "experts in RAM"
     OFFLOAD = "layers in RAM"  # Or their cache, or whatever Windows' driver moves there.
     POOL_FULL = "pool full: requests queue"
@@ -50,6 +51,9 @@ def regime_of(there: Estimate) -> Regime | None:
         return Regime.SSD_SPILL
     if is_cut(there):
         return Regime.CUT
+    scenario, slots = there.scenario, there.placement.limits.slots
+    if scenario.gguf and there.speed and there.speed.most_running < min(scenario.workload.concurrency, slots):
+        return Regime.CACHE_FULL
     if verdict is not Verdict.CPU_OFFLOAD:
         return None
     layout = there.placement.layout
