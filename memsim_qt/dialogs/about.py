@@ -21,7 +21,7 @@ COMPONENTS = (
     ("huggingface_hub", "Apache-2.0", "github.com/huggingface/huggingface_hub"),
     ("psutil", "BSD-3-Clause", "github.com/giampaolo/psutil"),
     ("platformdirs", "MIT", "github.com/tox-dev/platformdirs"),
-    ("nvidia-ml-py", "BSD-3-Clause", "pypi.org/project/nvidia-ml-py"),
+    ("nvidia-ml-py", "BSD-3-Clause", "nvidia.com"),
 )
 ABOUT = (
     "See how a language model sits across VRAM, RAM and SSD, how fast it serves, and what to type. "

@@ -88,3 +88,9 @@ def test_the_context_curve_finds_the_quarter_octave_at_which_layers_leave_the_gp
     fits, spills = next(pair for pair in pairwise(points) if pair[1].regime is Regime.OFFLOAD)
     assert quarter_octaves(fits.x, spills.x) == [fits.x, spills.x]
     assert len(points) < len(quarter_octaves(points[0].x, points[-1].x))
+
+
+def test_a_context_that_is_padded_past_the_limit_still_has_a_curve():
+    engine = {"ctx_size": "16M", "parallel": 3}
+    now = estimate(Scenario.parse({"model": "llama3.2:1b", "machine": {"ram_gib": 1024}, "engine": engine}))
+    assert max(point.x for point in CONTEXT.trace(now)) == CONTEXT.here(now).x == 16 * 2**20

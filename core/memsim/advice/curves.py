@@ -42,7 +42,8 @@ class Sweep:
 
 
 def _read_context(now: Estimate) -> int:
-    return int(str(now.placement.settings[OPTIONS[now.scenario.engine.name]]))
+    # The engine pads it, which may take it past what a scenario allows.
+    return min(MOST_TOKENS, int(str(now.placement.settings[OPTIONS[now.scenario.engine.name]])))
 
 
 def _write_context(scenario: Scenario, tokens: int) -> Scenario:

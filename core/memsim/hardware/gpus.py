@@ -33,6 +33,10 @@ class Gpu:
         return bool(self.unified_sizes_gib)
 
     @property
+    def in_a_laptop(self) -> bool:
+        return "Laptop" in self.name
+
+    @property
     def pcie_gb_s(self) -> float:
         return PCIE_LANE_GB_S[self.pcie_gen] * self.pcie_lanes
 

@@ -83,7 +83,7 @@ def generation(gpu: Gpu) -> Generation:
 
 def boost(gpu: Gpu) -> float:
     """Running clocks over listed ones. Laptops are listed at their lowest power limit, and GeForce cards boost."""
-    return 1.4 if "Laptop" in gpu.name else 1.1 if gpu.fp16_fp32acc_tflops < gpu.fp16_tflops else 1.0
+    return 1.4 if gpu.in_a_laptop else 1.1 if gpu.fp16_fp32acc_tflops < gpu.fp16_tflops else 1.0
 
 
 def gpu_scopes(gpu: Gpu, kernels: Kernels, scenario: Scenario) -> tuple[str, ...]:

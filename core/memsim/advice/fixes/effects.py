@@ -39,12 +39,13 @@ def explain_split(answer: Estimate) -> str | None:
     def total(part: str, devices: Sequence[DeviceMemory] = (*gpus, *host)) -> str:
         return format_bytes(sum(getattr(device, part) for device in devices))
 
+    cache_on_host = f" and {total('context', host)} of cache" * bool(placement.layout.ram.context)
     return (
         f"ollama ps shows {placement.processor}: the weights take {total('weights')}, and the cache for num_ctx "
         f"{format_tokens(placement.limits.request_tokens)}{slots} takes {total('context')}. "
         f"The {total('capacity', gpus)} of VRAM holds {total('weights', gpus)} of weights, {total('context', gpus)} of "
         f"cache and {total('compute', gpus)} to compute in; "
-        f"{total('weights', host)} of weights and {total('context', host)} of cache stay with the CPU."
+        f"{total('weights', host)} of weights{cache_on_host} stay with the CPU."
     )
 
 

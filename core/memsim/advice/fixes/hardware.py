@@ -55,7 +55,7 @@ def more_gpus(scenario: Scenario) -> Ladder:
 
 
 def in_a_laptop(machine: Machine) -> bool:
-    return any("Laptop" in gpu.name for gpu in machine.gpus)
+    return any(gpu.in_a_laptop for gpu in machine.gpus)
 
 
 def vram_bought(before: Machine, after: Machine) -> int:

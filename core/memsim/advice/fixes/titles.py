@@ -69,7 +69,7 @@ def _compromises(before: Estimate, after: Estimate) -> Iterator[tuple[str, Cost]
         yield f"use {new.quant}", Cost.QUALITY if is_smaller_quant(old, new) else Cost.FREE
     tokens, had = after.placement.limits.request_tokens, before.placement.limits.request_tokens
     if tokens < had or (same_engine and chosen_context(new.engine) != chosen_context(old.engine)):
-        verb = "shorten" if tokens <= had else "lengthen"
+        verb = "shorten" if tokens < had else "lengthen" if tokens > had else "set"
         what = f"set num_ctx to {format_tokens(tokens)}" if ollama else f"{verb} the context to {format_tokens(tokens)}"
         yield what, Cost.CONTEXT if tokens < had else Cost.FREE
     changed = set(_changed_options(old, new))

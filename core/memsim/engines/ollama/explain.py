@@ -45,10 +45,10 @@ def _cause_of_offload(launch: Launch) -> str | None:
         return f"Set by num_gpu {request.num_gpu}"
     free = sum(card.free for card in request.cards if card.library == launch.load.context.backend)
     where = "open to the GPU" if request.scenario.machine.unified else "free in VRAM"
-    return (
-        f"With {_context_of(launch)} the model takes {format_bytes(launch.size)}, "
-        f"more than Ollama will use of the {format_bytes(free)} {where}"
-    )
+    takes = f"With {_context_of(launch)} the model takes {format_bytes(launch.size)}"
+    if launch.size > free:
+        return f"{takes}, and {format_bytes(free)} is {where}"
+    return f"{takes}, and Ollama keeps back part of the {format_bytes(free)} {where}"
 
 
 def _out_of_vram(launch: Launch) -> str | None:

@@ -65,7 +65,7 @@ def _candidates(launch: Launch) -> Iterator[Changes]:
     for changes in ({}, fuller, leaner, eight_bits, four_bits, four_bits | leaner):
         if _may_hold_weights(launch, changes):
             yield from (changes | split for split in splits)
-    if not launch.machine.unified:
+    if not any(gpu.unified or gpu.in_a_laptop for gpu in launch.machine.gpus):
         counts = [2**power for power in range(len(launch.machine.gpus).bit_length(), _MOST_SUGGESTED_GPUS.bit_length())]
         for changes, count in product((fuller, four_bits | leaner), counts):
             if _may_hold_weights(launch, more := changes | {"gpus": count}):
