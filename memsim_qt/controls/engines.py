@@ -59,6 +59,18 @@ def _has_experts(now: Estimate) -> bool:
     return now.scenario.model.has_experts
 
 
+def _even_split(now: Estimate) -> list[tuple[float, ...]]:
+    return [(1.0,) * max(1, len(now.scenario.machine.gpus))]
+
+
+def _layers_on_each_gpu(now: Estimate) -> list[int] | None:
+    layout = now.placement.layout
+    if len(layout.gpus) < 2 or layout.tensor_parallel > 1:
+        return None
+    devices = [home.device for home in layout.layers]
+    return [devices.count(gpu) for gpu in range(len(layout.gpus))]
+
+
 def _has_vision(now: Estimate) -> bool:
     return now.scenario.model.vision_params > 0
 
@@ -112,7 +124,7 @@ LLAMA_SERVER = (
     Advanced("mmap", "mmap", ON_OFF),
     AdvancedTyped("Micro-batch", "ubatch_size", BATCH_SIZES, measured("tokens")),
     Advanced("Split mode", "split_mode", ("layer", "tensor")),
-    AdvancedTyped("Tensor split", "tensor_split", lambda now: [(1.0,) * max(1, len(now.scenario.machine.gpus))]),
+    AdvancedTyped("Tensor split", "tensor_split", _even_split, resolve=_layers_on_each_gpu),
     AdvancedTyped("Fit margin", "fit_target", (0, 256, 512, 1024, 2048), measured("MiB")),
     Advanced("Full windows", "swa_full", ON_OFF),
     AdvancedTyped("Prompt cache", "cache_ram", (0, 2048, 4096, 8192, 16384), measured("MiB")),

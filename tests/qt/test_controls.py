@@ -161,3 +161,10 @@ def test_escape_takes_a_refusal_away(user, qtbot):
 def test_a_search_offers_the_newest_model_of_that_size_first(user, query, name):
     user.search("model", query)
     assert user.scenario.model.name == name
+
+
+def test_an_automatic_split_shows_the_layers_of_each_gpu(user):
+    user.type("count0", "2")
+    shown = user.control("tensor_split").currentText()
+    first, second = map(int, shown.removeprefix("auto (").removesuffix(")").split(","))
+    assert first and second and first + second <= len(user.scenario.model.layers) + 1
