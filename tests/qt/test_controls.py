@@ -165,6 +165,8 @@ def test_a_search_offers_the_newest_model_of_that_size_first(user, query, name):
 
 def test_an_automatic_split_shows_the_layers_of_each_gpu(user):
     user.type("count0", "2")
+    user.click("Advanced llama-server settings")
+    QApplication.processEvents()
     shown = user.control("tensor_split").currentText()
     first, second = map(int, shown.removeprefix("auto (").removesuffix(")").split(","))
     assert first and second and first + second <= len(user.scenario.model.layers) + 1
