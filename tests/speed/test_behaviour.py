@@ -139,3 +139,14 @@ def test_a_timeline_of_any_crowd_lasts_as_the_figures_say(clients, slots):
                    concurrency=clients, requests=2 * clients)  # fmt: skip
     lasts = max(span.finished for span in request_timeline(crowd.scenario, crowd.placement))
     assert 2 * clients * 200 / lasts == pytest.approx(crowd.speed.total_tok_s, rel=0.1)
+
+
+def test_a_prompt_cache_in_ram_keeps_chats_and_the_timeline_agrees():
+    def chatting(version):
+        engine = {"name": "ollama", "version": version, "num_ctx": "8K"}
+        return answer(engine=engine, cached_tokens=6000, prompt_tokens=100, concurrency=4)
+
+    without, cached = chatting("0.24"), chatting("0.30")
+    assert [any("again" in note for note in each.notes) for each in (without, cached)] == [True, False]
+    slow, quick = (request_timeline(each.scenario, each.placement)[0].first_token for each in (without, cached))
+    assert slow > 10 * quick

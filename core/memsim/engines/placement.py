@@ -41,6 +41,7 @@ class Limits:
     prefix_caching: bool  # Whether a prefix that requests share is computed once.
     # How many requests of a given length the cache holds at once, whatever `slots` is.
     requests_held: Callable[[int], float] = field(compare=False)
+    prompt_cache_bytes: int = 0  # RAM for the caches of chats that have lost their slot.
 
 
 @dataclass(frozen=True, slots=True)

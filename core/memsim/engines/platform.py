@@ -134,10 +134,10 @@ def _idle_system_bytes(machine: Machine) -> int:
 
 
 def _drives_a_screen(gpu: Gpu, system: str) -> bool:
-    name = find_gpu(gpu.id).name
-    if "Laptop" in name:
+    listed = find_gpu(gpu.id)
+    if listed.in_a_laptop:
         return system == "windows"  # The integrated GPU draws the screen, but Windows holds its share back anyway.
-    return "Server" not in name and name.startswith(("RTX", "GTX", "Radeon", "Arc"))
+    return "Server" not in listed.name and listed.name.startswith(("RTX", "GTX", "Radeon", "Arc"))
 
 
 def _working_set_limit(machine: Machine) -> int:

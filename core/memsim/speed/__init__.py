@@ -7,7 +7,7 @@ from memsim.scenario import Scenario
 from memsim.speed.constants import fitted
 from memsim.speed.figures import Run, run_workload
 from memsim.speed.ranges import likely_ranges
-from memsim.speed.request import clients_a_replica, fitted_request, held_at_once, with_history_reread
+from memsim.speed.request import fitted_request, held_at_once, served_request
 from memsim.speed.result import Speed
 from memsim.speed.spent import by_resource
 from memsim.units import format_tokens
@@ -54,7 +54,7 @@ def workload_notes(scenario: Scenario, placement: Placement) -> Iterator[str]:
     if request.length < asked:
         kept = format_tokens(request.length)
         yield f"A request of {asked:,} tokens is longer than the context, so it is cut to {kept}."
-    served = with_history_reread(request, scenario, placement, clients_a_replica(workload, placement))
+    served = served_request(scenario, placement)
     if lost := served.prompt - request.prompt:
         yield f"The engine can't keep every client's chat so far, so the mean request reads {lost:,} tokens again."
 

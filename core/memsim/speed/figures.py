@@ -6,7 +6,7 @@ from memsim.engines.placement import Placement
 from memsim.scenario import Scenario
 from memsim.speed.constants import ConstantTable
 from memsim.speed.disk import loading
-from memsim.speed.request import all_clients, clients_a_replica, fitted_request, most_running, with_history_reread
+from memsim.speed.request import all_clients, clients_a_replica, fitted_request, most_running, served_request
 from memsim.speed.service import Server
 from memsim.speed.spent import Spent
 from memsim.speed.step import StepCost
@@ -28,12 +28,11 @@ class Run(NamedTuple):
 def run_workload(scenario: Scenario, placement: Placement, table: ConstantTable) -> Run:
     workload, limits = scenario.workload, placement.limits
     request = fitted_request(workload, limits)
-    alone = server = Server(StepCost(scenario, placement, table), request, limits.batch_tokens)
+    alone = Server(StepCost(scenario, placement, table), request, limits.batch_tokens)
     slots = most_running(request, placement)
     count = clients_a_replica(workload, placement)
     replicas = all_clients(workload) / count
-    if workload.cached_tokens:
-        server = Server(alone.cost, with_history_reread(request, scenario, placement, count), limits.batch_tokens)
+    server = Server(alone.cost, served_request(scenario, placement), limits.batch_tokens)
     pool_bound = placement.kv_pool is not None and slots < limits.slots
     clients = Clients(server, count, workload, slots, pool_bound)
     traffic = (

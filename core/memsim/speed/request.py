@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 
 from memsim.engines.placement import Limits, Placement
-from memsim.scenario import LlamaServer, Scenario, Vllm, Workload
+from memsim.scenario import Scenario, Workload
 from memsim.speed.batch import Batch
-from memsim.units import MIB, ceil_div
+from memsim.units import ceil_div
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,19 +34,18 @@ def fitted_request(workload: Workload, limits: Limits) -> Request:
     return Request(cached + shared, shared, prompt - shared, output)
 
 
-def with_history_reread(request: Request, scenario: Scenario, placement: Placement, clients: int) -> Request:
-    """A client's earlier context is still there only if the cache can keep every client's between its requests."""
-    engine, kernels, history = scenario.engine, placement.kernels, request.cached - request.shared
-    kept = held_at_once(request, placement)
-    if isinstance(engine, Vllm):
-        kept *= engine.enable_prefix_caching
-    else:
-        kept = min(kept, placement.limits.slots)
-        if isinstance(engine, LlamaServer):
-            token_bytes = scenario.model.kv_bytes_per_token(kernels.key_bytes, kernels.value_bytes)
-            kept += engine.cache_ram * MIB / max(1, token_bytes * request.length)
-    lost = round(history * max(0, 1 - kept / clients))
-    return replace(request, cached=request.cached - lost, prompt=request.prompt + lost) if lost else request
+def served_request(scenario: Scenario, placement: Placement) -> Request:
+    """A client's earlier context is read again, as far as the engine can't keep every client's between its requests."""
+    request, limits, kernels = fitted_request(scenario.workload, placement.limits), placement.limits, placement.kernels
+    if not (history := request.cached - request.shared):
+        return request
+    # A paged pool keeps a chat as a cached prefix; otherwise it stays in its slot.
+    held = held_at_once(request, placement)
+    kept = held * limits.prefix_caching if placement.kv_pool else min(held, limits.slots)
+    chat_bytes = request.length * scenario.model.kv_bytes_per_token(kernels.key_bytes, kernels.value_bytes)
+    kept += limits.prompt_cache_bytes / max(1, chat_bytes)
+    lost = round(history * max(0, 1 - kept / clients_a_replica(scenario.workload, placement)))
+    return replace(request, cached=request.cached - lost, prompt=request.prompt + lost)
 
 
 def held_at_once(request: Request, placement: Placement) -> float:

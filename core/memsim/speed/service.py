@@ -66,10 +66,8 @@ class Server:
         first_token = own_steps * mixed_s + (under_way + ahead * fill) * plain_s + before * max(0, added_s)
         interrupted = (with_prompts * (1 - before / running) - own_steps) / gaps if gaps else 0
         gap = plain_s + min(1, max(0, interrupted)) * max(0, mixed_s - plain_s)
-        # The wait in that queue is about exponential for those who meet one; a standing backlog is the same for all.
-        by_chance = min(before, before + spare / fill)
-        chance = min(1, 2 * by_chance / (1 + 2 * by_chance) + bunched) if by_chance > 0 else 0
-        unlucky = min(others - before, by_chance * (math.log(20 * chance) / chance - 1)) if chance > 0.05 else 0
+        backlog = max(0, -spare / fill)  # The same for all, so no matter of luck.
+        unlucky = min(others - before, _more_when_unlucky(before - backlog, bunched))
         late = first_token + max(0, unlucky) * max(0, added_s + fill * plain_s)
         total = first_token + gaps * gap
         return Service(first_token, late, gap, total, min(1, running * max(0, added_s) / total))
@@ -115,3 +113,9 @@ def _prompts_ahead(others: float, fill: float, spare: float, weight: float) -> f
     """
     idle = weight + spare
     return min(others, (math.sqrt(idle**2 + 2 * fill * others * weight) - idle) / (2 * fill))
+
+
+def _more_when_unlucky(mean_ahead: float, bunched: float) -> float:
+    """The 95th percentile of the prompts ahead, less their mean. For those who meet a queue it is about exponential."""
+    chance = min(1, 2 * mean_ahead / (1 + 2 * mean_ahead) + bunched) if mean_ahead > 0 else 0
+    return mean_ahead * (math.log(20 * chance) / chance - 1) if chance > 0.05 else 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memsim.engines.placement import Placement
 from memsim.scenario import Scenario
 from memsim.speed.constants import fitted
-from memsim.speed.request import all_clients, clients_a_replica, fitted_request, most_running
+from memsim.speed.request import all_clients, clients_a_replica, most_running, served_request
 from memsim.speed.result import RequestSpan
 from memsim.speed.step import StepCost
 from memsim.units import ceil_div
@@ -33,7 +33,7 @@ def clients_a_row(scenario: Scenario, placement: Placement) -> int:
 def request_timeline(scenario: Scenario, placement: Placement) -> tuple[RequestSpan, ...]:
     """Of one replica. A span's client is a row, which may stand for several clients that keep together."""
     workload, group = scenario.workload, clients_a_row(scenario, placement)
-    request = fitted_request(workload, placement.limits)
+    request = served_request(scenario, placement)
     cost, most = StepCost(scenario, placement, fitted()), most_running(request, placement)
     everyone = clients_a_replica(workload, placement)
     clients = ceil_div(everyone, group)

@@ -13,6 +13,7 @@ from memsim.engines.placement import Kernels, Limits, Placement, Verdict
 from memsim.layout import HOST, Layout
 from memsim.models.quants import CACHE_BYTES
 from memsim.scenario import LlamaServer, Scenario
+from memsim.units import MIB
 
 
 def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
@@ -36,7 +37,7 @@ def place_llama_server(scenario: Scenario, options: LlamaServer) -> Placement:
         settings=_settings(options, load.context, layout),
         layout=layout,
         kernels=kernels_of(load),
-        limits=limits_of(load),
+        limits=limits_of(load, options.cache_ram),
         command=launch_command(scenario, options, load.context),
         terms=allocation.terms,
     )
@@ -53,7 +54,7 @@ def kernels_of(load: Load) -> Kernels:
     )
 
 
-def limits_of(load: Load) -> Limits:
+def limits_of(load: Load, cache_ram_mib: int) -> Limits:
     model, context = load.model, load.context
     streams, cells = context.streams, context.stream_cells
     # A slot keeps the start of its last prompt, unless a window or a recurrent state has already moved past it.
@@ -68,6 +69,7 @@ def limits_of(load: Load) -> Limits:
         micro_batch_tokens=context.micro_batch,
         prefix_caching=not forgets,
         requests_held=lambda tokens: streams * cells / max(tokens, 1),
+        prompt_cache_bytes=cache_ram_mib * MIB,
     )
 
 

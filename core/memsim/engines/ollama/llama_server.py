@@ -74,7 +74,10 @@ def _start(request: Request, cards: Sequence[Card], size: int, projector_on_gpu:
         caches=host_caches(load, scenario.workload, _DEFAULTS.cache_ram, _DEFAULTS.ctx_checkpoints),
     )
     sizes = _logged_sizes(load, plan, mapped=not unmapped)
-    return Launch(request, allocation, *sizes, context.micro_batch, unmapped, notes=tuple(model_notes(load)))
+    notes = tuple(model_notes(load))
+    return Launch(
+        request, allocation, *sizes, context.micro_batch, unmapped, notes=notes, cache_ram_mib=_DEFAULTS.cache_ram
+    )
 
 
 def _fit(request: Request, context: Context, free: dict[int, int], projector_on_gpu: bool) -> tuple[Load, Plan]:

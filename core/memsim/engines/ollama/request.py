@@ -54,6 +54,7 @@ class Launch:
     why_unmapped: Unmapped | None  # None if the file is mapped.
     refusal: str | None = None
     notes: tuple[str, ...] = ()
+    cache_ram_mib: int = 0  # Only llama-server has a prompt cache.
 
     @property
     def load(self) -> Load:

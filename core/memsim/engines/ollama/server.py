@@ -22,6 +22,7 @@ def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
     verdict, reason = explain(launch)
     needs_switch = launch.load.context.backend == "vulkan" and not launch.request.release.vulkan_by_default
     variables = server_variables(options, needs_switch)
+    limits = limits_of(launch.load, launch.cache_ram_mib)
     return Placement(
         verdict=verdict,
         finding=reason,
@@ -29,7 +30,7 @@ def place_ollama(scenario: Scenario, options: Ollama) -> Placement:
         settings=_settings(launch),
         layout=launch.layout,
         kernels=kernels_of(launch.load),
-        limits=replace(limits_of(launch.load), request_tokens=launch.request.num_ctx, batch_tokens=launch.batch_tokens),
+        limits=replace(limits, request_tokens=launch.request.num_ctx, batch_tokens=launch.batch_tokens),
         command=launch_command(scenario, options, variables),
         processor=None if verdict is Verdict.WONT_LOAD else processor(launch.size, launch.size_vram),
         terms=partial(terms_of, launch),
