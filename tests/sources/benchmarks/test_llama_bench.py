@@ -108,6 +108,7 @@ def test_a_second_benchmark_adds_its_device_and_keeps_the_first():
     ("text", "machine", "cause"),
     [
         (TABLE, base("rtx-4090"), "ran on 'NVIDIA GeForce RTX 3090'"),
+        (json.dumps([RECORDS[0] | {"gpu_info": "Radeon 780M, llvmpipe"}]), base("rtx-3090"), "ran on 'Radeon 780M'"),
         (TABLE, base(), "this machine has none"),
         (TABLE, base({"id": "rtx-3090", "memory_mib": 2048}), "would not load"),
         (TABLE.replace("3000.00", "30.00").replace("90.00", "0.90"), base("rtx-3090"), "times off the prediction"),

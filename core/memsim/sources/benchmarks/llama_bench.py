@@ -123,13 +123,15 @@ def _machine(record: Record, machine: Machine, backend: str | None) -> Machine:
 
 def _named_gpus(names: list[str], machine: Machine) -> tuple[Gpu, ...]:
     """A run may see only some of the machine's cards, and also the graphics of its processor."""
-    left, seen = list(machine.gpus), []
+    left, seen, others = list(machine.gpus), [], []
     for name in names:
         if gpu := next((each for each in left if could_be(each, name, None)), None):
             left.remove(gpu)
             seen.append(gpu)
-        elif is_card(name) or len(names) == 1:
-            raise InputError(f"the benchmark ran on {name[:100]!r}, which this machine lacks; choose that GPU first")
+        else:
+            others.append(name)
+    if lacking := list(filter(is_card, others)) if seen else others:
+        raise InputError(f"the benchmark ran on {lacking[0][:100]!r}, which this machine lacks; choose that GPU first")
     return tuple(seen)
 
 
